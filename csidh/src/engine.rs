@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::{panic, thread};
 
-use csidh_sys::csidh_counts;
 use zeroize::Zeroizing;
 
+use crate::counts::{Counter, Counts};
 use crate::ffi::{self, Context};
-use crate::lab::Counts;
 use crate::partner::Partner;
 use crate::random::Stream;
 use crate::threads::Core;
@@ -60,7 +59,7 @@ pub struct Engine {
     without: c_uint,
     threads: usize,
     context: Arc<Context>,
-    counts: Mutex<Counts>,
+    counter: Counter,
 }
 
 /// Planning a scheme takes milliseconds, so each context is made once.
@@ -93,7 +92,7 @@ impl Engine {
             without: 0,
             threads: crate::max_threads()?,
             context: shared_context((scheme, backend, 0))?,
-            counts: Mutex::default(),
+            counter: Counter::default(),
         })
     }
 
@@ -132,7 +131,7 @@ impl Engine {
 
     /// The field operations done since this was last called.
     pub fn take_counts(&self) -> Counts {
-        std::mem::take(&mut self.counts.lock().unwrap_or_else(PoisonError::into_inner))
+        self.counter.take()
     }
 
     /// As [`SecretKey::generate`].
@@ -207,7 +206,8 @@ impl Engine {
             if seed > LAST_SEED {
                 return Err(Error::Fault);
             }
-            if self.counted(|counts| self.context.seed_is_good(curve, seed, counts))? {
+            let is_good = |counts: &mut _| self.context.seed_is_good(curve, seed, counts);
+            if self.counter.record(is_good)? {
                 least.fetch_min(seed, Ordering::Relaxed);
             }
         };
@@ -233,7 +233,8 @@ impl Engine {
     }
 
     fn run_validation(&self, key: &PublicKey) -> Result<ValidKey, Error> {
-        self.counted(|counts| self.context.validate(&key.bytes, counts))?;
+        let validate = |counts: &mut _| self.context.validate(&key.bytes, counts);
+        self.counter.record(validate)?;
         Ok(ValidKey(key.clone()))
     }
 
@@ -265,17 +266,10 @@ impl Engine {
             }
             let partner = helper.as_ref().map(|_| &partner);
             let proceed = &mut || verdict().is_ok();
-            let curve = self.counted(|c| self.context.act(key, exponents, partner, proceed, c));
+            let act = |counts: &mut _| self.context.act(key, exponents, partner, proceed, counts);
+            let curve = self.counter.record(act);
             verdict().and(curve)
         })
-    }
-
-    fn counted<T>(&self, call: impl FnOnce(&mut csidh_counts) -> T) -> T {
-        let mut counts = csidh_counts::default();
-        let result = call(&mut counts);
-        let mut total = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
-        total.add(&counts);
-        result
     }
 
     fn check_scheme(&self, key: &PublicKey) -> Result<(), Error> {

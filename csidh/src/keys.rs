@@ -4,7 +4,7 @@ use std::fmt;
 
 use zeroize::Zeroizing;
 
-use crate::random::sha384;
+use crate::hash::sha384;
 use crate::{Engine, Error, InvalidKey, Scheme, ffi};
 
 /// A public key that is well formed, but not yet validated.
@@ -136,6 +136,7 @@ impl SharedSecret {
             shared,
         ]))
     }
+
     /// The secret.
     pub fn as_bytes(&self) -> &[u8; 48] {
         &self.0

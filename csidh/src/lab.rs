@@ -1,7 +1,8 @@
 //! Instruments for tests and benchmarks. Key exchange needs none of them.
 
-use csidh_sys::{csidh_counts, csidh_lab_operation as Raw};
+use csidh_sys::csidh_lab_operation as Raw;
 
+pub use crate::counts::Counts;
 use crate::{Engine, Error, Scheme};
 
 /// The most operations that [`compute`] runs side by side.
@@ -10,34 +11,6 @@ pub const MAX_WIDTH: usize = csidh_sys::CSIDH_LAB_MAX_WIDTH;
 pub const MAX_TERMS: usize = csidh_sys::CSIDH_LAB_MAX_TERMS;
 /// The instructions in each round of [`multiply_idly`].
 pub const MULTIPLIES_PER_ROUND: usize = 16;
-
-/// Field operations, from [`Engine::take_counts`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counts {
-    /// Integer products of two elements, before any reduction.
-    pub multiplications: u64,
-    /// Integer squares, before any reduction.
-    pub squarings: u64,
-    /// Reductions: one for each product, square or sum of products.
-    pub reductions: u64,
-    /// Additions and subtractions.
-    pub additions: u64,
-    /// At index i, the reductions that ran in a batch of i + 1.
-    pub batched: [u64; 8],
-}
-
-impl Counts {
-    pub(crate) fn add(&mut self, more: &csidh_counts) {
-        self.multiplications += more.multiplications;
-        self.squarings += more.squarings;
-        self.reductions += more.reductions;
-        self.additions += more.additions;
-        for (total, more) in self.batched.iter_mut().zip(more.batched) {
-            *total += more;
-        }
-    }
-}
 
 /// An operation of the field, on operands a and b.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -23,10 +23,12 @@
 //! An [`Engine`] chooses both in code, and counts field operations.
 
 mod backend;
+mod counts;
 pub mod earlier;
 mod engine;
 mod error;
 mod ffi;
+mod hash;
 mod keys;
 pub mod lab;
 mod partner;

@@ -2,9 +2,9 @@
 
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
-use sha2::{Digest, Sha384};
 use zeroize::Zeroizing;
 
+use crate::hash::sha384;
 use crate::{Error, Scheme};
 
 /// A ChaCha20 key stream. Its state is wiped on drop, and boxed so that moves leave no copy.
@@ -32,15 +32,4 @@ impl Stream {
         out.fill(0);
         self.0.apply_keystream(out);
     }
-}
-
-/// Of the parts, one after another.
-pub(crate) fn sha384(parts: &[&[u8]]) -> Box<Zeroizing<[u8; 48]>> {
-    let mut hasher = Sha384::new();
-    for part in parts {
-        hasher.update(part);
-    }
-    let mut digest = Box::new(Zeroizing::new([0; 48]));
-    hasher.finalize_into((&mut **digest).into());
-    digest
 }

@@ -3,15 +3,14 @@
 use std::fmt;
 use std::iter;
 use std::ops::RangeInclusive;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use csidh_sys::csidh_counts;
 use zeroize::Zeroizing;
 
 use super::ffi::Context;
 use super::{Curve, Design, Error, Intervals, InvalidKey};
-use crate::lab::Counts;
-use crate::random::{Stream, sha384};
+use crate::counts::{Counter, Counts};
+use crate::hash::sha384;
+use crate::random::Stream;
 use crate::{Backend, SharedSecret};
 
 /// A secret exponent vector, with its public key. It is wiped on drop.
@@ -47,12 +46,12 @@ pub struct ValidKey {
     curve: Curve,
 }
 
-/// Runs one design on one thread, in variable time, and counts its field operations. Given the keys,
-/// an operation does the same work in every run.
+/// Runs one design in variable time, and counts its field operations. An operation stays on its
+/// caller's thread, and given the keys does the same work in every run.
 pub struct Engine {
     backend: Backend,
     context: Context,
-    counts: Mutex<csidh_counts>,
+    counter: Counter,
 }
 
 /// Users store seeds as keys, so this mapping must never change. It gives a degree the same fraction
@@ -75,7 +74,7 @@ impl Engine {
         Ok(Self {
             backend,
             context: Context::new(design, backend)?,
-            counts: Mutex::default(),
+            counter: Counter::default(),
         })
     }
 
@@ -91,9 +90,7 @@ impl Engine {
 
     /// The field operations done since this was last called.
     pub fn take_counts(&self) -> Counts {
-        let mut counts = Counts::default();
-        counts.add(&std::mem::take(&mut *self.counts()));
-        counts
+        self.counter.take()
     }
 
     /// Draws a key uniformly from the design's intervals.
@@ -138,7 +135,8 @@ impl Engine {
     /// Proves that a peer's curve is supersingular, and one that the design's secrets act on.
     pub fn validate(&self, key: &[u8]) -> Result<ValidKey, Error> {
         let (design, curve) = (self.design().name(), as_curve(key)?);
-        self.context.validate(&curve, &mut self.counts())?;
+        let validate = |counts: &mut _| self.context.validate(&curve, counts);
+        self.counter.record(validate)?;
         Ok(ValidKey { design, curve })
     }
 
@@ -174,8 +172,8 @@ impl Engine {
             Some(key) => self.check_design(key.design).map(|()| key.curve)?,
             None => self.context.base_curve(),
         });
-        self.context
-            .act(&mut curve, exponents, &mut self.counts())?;
+        let act = |counts: &mut _| self.context.act(&mut curve, exponents, counts);
+        self.counter.record(act)?;
         Ok(curve)
     }
 
@@ -186,10 +184,6 @@ impl Engine {
         let exponent = |(i, degree)| given.get(i).map_or(0, |range| draw(seed, degree, range));
         let degrees = self.design().degrees().into_iter();
         Zeroizing::new(degrees.enumerate().map(exponent).collect())
-    }
-
-    fn counts(&self) -> MutexGuard<'_, csidh_counts> {
-        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn check_length(&self, exponents: &[i16]) -> Result<(), Error> {
