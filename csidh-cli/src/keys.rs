@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::earlier::{self, Name};
+use crate::name::Name;
 use crate::output::{Format, warn};
 use crate::secret_file::{self, Exponent, KeyPair};
-use crate::{Outcome, hex_text};
+use crate::{Outcome, earlier, hex_text};
 
 const SAFE_SEED_BYTES: usize = 32;
 

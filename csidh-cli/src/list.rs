@@ -3,9 +3,9 @@
 use csidh::{Batch, Scheme};
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::earlier::{self, Name};
+use crate::name::Name;
 use crate::output::{Format, Row, table};
+use crate::{Outcome, earlier};
 
 const LEGEND: &str = "\
 The NIST levels are estimates, under the two readings in \"Optimizations and Practicality of

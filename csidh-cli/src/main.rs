@@ -4,6 +4,7 @@ mod earlier;
 mod hex_text;
 mod keys;
 mod list;
+mod name;
 mod output;
 mod secret_file;
 mod speed;

@@ -19,7 +19,7 @@ use optls_cli_support::Failure;
 
 use self::timings::Timed;
 use crate::Outcome;
-use crate::earlier::Name;
+use crate::name::Name;
 use crate::output::Format;
 
 const EXAMPLES: &str = "\

@@ -52,15 +52,16 @@ impl Series {
         }
     }
 
-    fn record<T>(
+    /// Adds one run of `work`. `take_counts` is that of the engine which does it.
+    pub fn record<T, E>(
         &mut self,
-        engine: &Engine,
-        work: impl FnOnce() -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        engine.take_counts();
+        take_counts: impl Fn() -> Counts,
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        take_counts();
         let (result, elapsed) = time(work)?;
         self.times.push(elapsed);
-        self.counts.push(engine.take_counts());
+        self.counts.push(take_counts());
         Ok(result)
     }
 }
@@ -85,19 +86,20 @@ pub fn measure(
         let peer = previous.public_key();
         let mut valid = None;
         for (&(engine, operation), series) in jobs.iter().zip(&mut series) {
+            let counts = || engine.take_counts();
             if operation == KeyOperation::Keygen {
-                fresh = Some(series.record(engine, || engine.generate())?);
+                fresh = Some(series.record(counts, || engine.generate())?);
                 continue;
             }
             let secret = made_once(&mut fresh, || keys.generate())?;
             let received = || PublicKey::from_bytes(scheme, peer.as_bytes());
             if operation == KeyOperation::Action {
                 let valid = made_once(&mut valid, || keys.validate(peer))?;
-                series.record(engine, || engine.shared_curve(secret, valid))?;
+                series.record(counts, || engine.shared_curve(secret, valid))?;
             } else if operation == KeyOperation::Validate {
-                valid = Some(series.record(engine, || engine.validate(&received()?))?);
+                valid = Some(series.record(counts, || engine.validate(&received()?))?);
             } else {
-                series.record(engine, || engine.validate_and_derive(secret, &received()?))?;
+                series.record(counts, || engine.validate_and_derive(secret, &received()?))?;
             }
         }
         previous = fresh.map_or_else(|| keys.generate(), Ok)?;

@@ -4,7 +4,6 @@ use csidh::earlier::{Design, Engine, Error, Intervals};
 use csidh::lab::Counts;
 use serde::Serialize;
 
-use super::record;
 use crate::Outcome;
 use crate::earlier::key_space::PUBLISHED;
 use crate::output::{Format, Progress, Row, figure};
@@ -61,10 +60,8 @@ impl Case {
         let nearby = engine.draw_exponents(&"1^24".parse()?, &(!seed).to_le_bytes());
         let from = engine.validate(&*engine.act(None, &nearby)?)?;
         let exponents = engine.draw_exponents(&self.intervals, &seed.to_le_bytes());
-        record(&mut self.series, engine, || {
-            engine.act(Some(&from), &exponents)
-        })
-        .map(drop)
+        let act = || engine.act(Some(&from), &exponents);
+        self.series.record(|| engine.take_counts(), act).map(drop)
     }
 
     fn mean(&self, part: fn(&Counts) -> u64) -> f64 {

@@ -2,28 +2,15 @@
 
 pub mod comparisons;
 
-use csidh::earlier::{Design, Engine, Error};
+use csidh::earlier::{Design, Engine};
 use optls_cli_support::Failure;
 
-use super::clock::time;
 use super::operations::Series;
 use super::timings::{Timed, Timing};
 use crate::Outcome;
 use crate::output::Progress;
 
 const OPERATIONS: [Timed; 4] = [Timed::Keygen, Timed::Validate, Timed::Action, Timed::Derive];
-
-fn record<T>(
-    series: &mut Series,
-    engine: &Engine,
-    work: impl FnOnce() -> Result<T, Error>,
-) -> Result<T, Error> {
-    engine.take_counts();
-    let (result, elapsed) = time(work)?;
-    series.times.push(elapsed);
-    series.counts.push(engine.take_counts());
-    Ok(result)
-}
 
 /// Times the key operations that are `asked` for, or else all, on fresh keys.
 pub fn measure(design: Design, asked: &[Timed], runs: usize) -> Outcome<Vec<Timing>> {
@@ -33,19 +20,20 @@ pub fn measure(design: Design, asked: &[Timed], runs: usize) -> Outcome<Vec<Timi
     }
     let wanted = |timed| asked.is_empty() || asked.contains(&timed);
     let engine = Engine::new(design)?;
+    let counts = || engine.take_counts();
     let mut series: [Series; OPERATIONS.len()] = Default::default();
     let [keygen, validate, action, derive] = &mut series;
     let mut previous = engine.generate()?;
     for run in 0..runs {
         let _progress = Progress::show(format_args!("{design}: {run} of {runs} runs done"));
-        let secret = record(keygen, &engine, || engine.generate())?;
+        let secret = keygen.record(counts, || engine.generate())?;
         let received = || engine.validate(previous.public_key());
-        let peer = record(validate, &engine, received)?;
+        let peer = validate.record(counts, received)?;
         if wanted(Timed::Action) {
-            record(action, &engine, || engine.shared_curve(&secret, &peer))?;
+            action.record(counts, || engine.shared_curve(&secret, &peer))?;
         }
         if wanted(Timed::Derive) {
-            record(derive, &engine, || engine.derive(&secret, &received()?))?;
+            derive.record(counts, || engine.derive(&secret, &received()?))?;
         }
         previous = secret;
     }
