@@ -25,7 +25,7 @@ typedef enum {
     CSIDH_BACKEND_NOT_BUILT,
     CSIDH_BACKEND_NEEDS_CPU,
     CSIDH_STOPPED,    /* by `csidh_hooks.proceed` */
-    CSIDH_BAD_RANDOM, /* the random source is stuck */
+    CSIDH_BAD_RANDOM, /* the random source keeps giving unusable values */
     CSIDH_OUTSIDE_KEY_SPACE,
     CSIDH_KEY_NOT_REDUCED, /* A >= p */
     CSIDH_KEY_BASE_CURVE,  /* A = 0 */

@@ -1,9 +1,9 @@
 //! Key operations on a chosen back end and number of threads.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::c_uint;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{panic, thread};
 
 use zeroize::Zeroizing;
@@ -63,14 +63,20 @@ pub struct Engine {
 }
 
 /// Planning a scheme takes milliseconds, so each context is made once.
-fn shared_context(key: (Scheme, Backend, c_uint)) -> Result<Arc<Context>, Error> {
-    type Contexts = HashMap<(Scheme, Backend, c_uint), Arc<Context>>;
-    static CONTEXTS: LazyLock<Mutex<Contexts>> = LazyLock::new(Mutex::default);
+fn shared_context(
+    scheme: Scheme,
+    backend: Backend,
+    without: c_uint,
+) -> Result<Arc<Context>, Error> {
+    // Not a `HashMap`, which panics when the random source fails.
+    type Contexts = BTreeMap<(&'static str, &'static str, c_uint), Arc<Context>>;
+    static CONTEXTS: Mutex<Contexts> = Mutex::new(BTreeMap::new());
+    let key = (scheme.name(), backend.name(), without);
     let lock = || CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(context) = lock().get(&key) {
         return Ok(context.clone());
     }
-    let context = Arc::new(Context::new(key.0, key.1, key.2)?);
+    let context = Arc::new(Context::new(scheme, backend, without)?);
     Ok(lock().entry(key).or_insert(context).clone())
 }
 
@@ -91,7 +97,7 @@ impl Engine {
             backend,
             without: 0,
             threads: crate::max_threads()?,
-            context: shared_context((scheme, backend, 0))?,
+            context: shared_context(scheme, backend, 0)?,
             counter: Counter::default(),
         })
     }
@@ -110,7 +116,7 @@ impl Engine {
             Technique::Strategies => csidh_sys::CSIDH_WITHOUT_STRATEGIES,
             Technique::VeriFast => csidh_sys::CSIDH_WITHOUT_VERIFAST,
         };
-        self.context = shared_context((self.scheme, self.backend, self.without))?;
+        self.context = shared_context(self.scheme, self.backend, self.without)?;
         Ok(self)
     }
 

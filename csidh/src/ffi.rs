@@ -114,7 +114,8 @@ impl Job for Task {
 
 /// What the core calls back into.
 struct Hooks<'a> {
-    stream: Stream,
+    /// `None` for an action that draws nothing.
+    stream: Option<Stream>,
     partner: Option<&'a Partner<Task>>,
     proceed: &'a mut dyn FnMut() -> bool,
 }
@@ -125,11 +126,12 @@ impl Hooks<'_> {
         unsafe extern "C" fn random(state: *mut c_void, out: *mut u8, length: usize) {
             // SAFETY: `state` is the `Hooks` below, and `out` has room for `length` bytes, which
             // are initialised before they become a slice.
-            unsafe {
+            let (stream, out) = unsafe {
                 out.write_bytes(0, length);
-                let out = slice::from_raw_parts_mut(out, length);
-                (*state.cast::<Hooks>()).stream.fill(out);
-            }
+                let stream = (*state.cast::<Hooks>()).stream.as_mut();
+                (stream, slice::from_raw_parts_mut(out, length))
+            };
+            stream.expect("only CTIDH's action draws").fill(out);
         }
         unsafe extern "C" fn proceed(state: *mut c_void) -> bool {
             // SAFETY: `state` is the `Hooks` below.
@@ -157,7 +159,7 @@ impl Hooks<'_> {
 pub(crate) fn sample_secret(scheme: Scheme, stream: Stream) -> Result<Zeroizing<Vec<i8>>, Error> {
     let mut secret = Zeroizing::new(vec![0; scheme.ells().len()]);
     let mut hooks = Hooks {
-        stream,
+        stream: Some(stream),
         partner: None,
         proceed: &mut || true,
     };
@@ -234,9 +236,9 @@ impl Context {
         assert_eq!(secret.len(), self.scheme.ells().len());
         let key = key.map_or(ptr::null(), |key| self.key(key));
         let mut curve = Zeroizing::new(vec![0; self.scheme.curve_bytes()]);
-        let stream = Stream::fresh()?;
+        let is_random = self.scheme.method().uses_randomness();
         let mut hooks = Hooks {
-            stream,
+            stream: is_random.then(Stream::fresh).transpose()?,
             partner,
             proceed,
         };

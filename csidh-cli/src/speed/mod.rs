@@ -135,7 +135,7 @@ impl Speed {
 
 /// The first of `schemes` on each prime.
 fn one_for_each_prime(schemes: &[Scheme]) -> Vec<Scheme> {
-    let mut primes = std::collections::HashSet::new();
+    let mut primes = std::collections::BTreeSet::new();
     let is_first = |scheme: &Scheme| primes.insert(scheme.prime_name());
     schemes.iter().copied().filter(is_first).collect()
 }

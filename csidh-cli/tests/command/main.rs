@@ -1,5 +1,7 @@
 //! The `csidh` command, run as its users run it.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod broken_random;
 mod earlier;
 mod keys;
 mod secret_files;
