@@ -29,7 +29,7 @@ pub enum Error {
     #[error("this CPU cannot run the {0} back end; unset CSIDH_BACKEND to get the fastest it can")]
     BackendNeedsCpu(&'static str),
     /// The back end was left out of this build.
-    #[error("this build lacks the {0} back end; build again with `--features {0}`")]
+    #[error("this build lacks the {0} back end; {remedy}", remedy = missing_part(.0))]
     BackendNotBuilt(&'static str),
     /// `CSIDH_THREADS` is not a positive number.
     #[error("CSIDH_THREADS is {0:?}; set it to a whole number from 1 up, or unset it")]
@@ -45,12 +45,12 @@ pub enum Error {
     /// A secret breaks the scheme's bounds.
     #[error("the secret is outside the key space of {0}, where {rule}", rule = .0.method().rule())]
     OutsideKeySpace(Scheme),
-    /// Two keys belong to different schemes.
-    #[error("the secret key is for {secret}, but the peer's key is for {peer}")]
+    /// A key belongs to another scheme than our secret key, or than the [`Engine`](crate::Engine).
+    #[error("the key is for {peer}, and not for {secret}")]
     SchemeMismatch {
-        /// The scheme of our key.
+        /// The scheme of our secret key, or of the engine.
         secret: Scheme,
-        /// The scheme of the peer's.
+        /// The scheme of the key that does not fit.
         peer: Scheme,
     },
     /// The operating system's random source failed.
@@ -62,6 +62,13 @@ pub enum Error {
     /// The core could not get its working memory.
     #[error("out of memory")]
     OutOfMemory,
+}
+
+fn missing_part(backend: &str) -> &'static str {
+    match backend {
+        "gmp" => "build again with `--features gmp`",
+        _ => "its assembly needs an ELF system",
+    }
 }
 
 /// Why a public key is refused.

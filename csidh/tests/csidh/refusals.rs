@@ -143,6 +143,22 @@ fn keys_of_two_schemes_do_not_mix() {
 }
 
 #[test]
+fn engine_names_the_scheme_of_a_foreign_secret() {
+    let engine = Engine::new(scheme("ctidh-1024")).unwrap();
+    let secret = secret_alone(scheme("ctidh-512"), &[0; 74]).unwrap();
+    let outcome = engine.validate_and_derive(&secret, secret.public_key());
+    let message = outcome.unwrap_err().to_string();
+    assert_eq!(message, "the key is for ctidh-512, and not for ctidh-1024");
+}
+
+#[test]
+fn only_gmp_is_said_to_need_a_feature() {
+    let message = |name| Error::BackendNotBuilt(name).to_string();
+    assert!(message("gmp").ends_with("`--features gmp`"));
+    assert!(message("karatsuba").ends_with("needs an ELF system"));
+}
+
+#[test]
 fn seed_below_two_is_refused() {
     for key in recorded_keys().iter().filter(|key| has_seed(key.scheme())) {
         for seed in [0, 1] {
