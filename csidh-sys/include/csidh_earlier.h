@@ -9,6 +9,10 @@
 
 #include "csidh.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define CSIDH_EARLIER_BYTES 64
 
 /* The set of curves that is acted on. p1 is the prime of ctidh-512, with its 74 ells, and
@@ -55,5 +59,9 @@ csidh_status csidh_earlier_validate_var(const csidh_earlier_context *context, co
 csidh_status csidh_earlier_act_var(const csidh_earlier_context *context,
                                    csidh_earlier_method method, uint8_t *curve, int16_t even,
                                    const int16_t *odd, csidh_counts *counts);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
