@@ -49,6 +49,11 @@ static void by_renes(walker *k, const half_kernel *kernel) {
     fp_release(w, over_z);
 }
 
+static void multiply_pair(workspace *w, fp *x, fp *z, const fp *by_x, const fp *by_z) {
+    fp_queue_mul(w, x, x, by_x);
+    fp_mul(w, z, z, by_z);
+}
+
 /* Onuki and Takagi follow the y of the point at x = -1, whose square is a - 2 on every curve:
  * a' - 2 = (a - 2) ((1 + 2 sum (x - 1)/(x + 1)) prod x)^2. Section 3.2 of [HKPH]. */
 static void by_four_torsion(walker *k, const half_kernel *kernel) {
@@ -58,10 +63,8 @@ static void by_four_torsion(walker *k, const half_kernel *kernel) {
     pairs_multiply_out(w, scale, kernel->count);
     fp_add(w, &sum->z, &sum->z, &sum->z);
     fp_add(w, &sum->z, &sum->z, &sum->x);
-    fp_queue_mul(w, &scale->x, &scale->x, &sum->z);
-    fp_mul(w, &scale->z, &scale->z, &sum->x);
-    fp_queue_sqr(w, &scale->x, &scale->x);
-    fp_mul(w, &scale->z, &scale->z, &scale->z);
+    multiply_pair(w, &scale->x, &scale->z, &sum->z, &sum->x);
+    multiply_pair(w, &scale->x, &scale->z, &scale->x, &scale->z);
     fp_queue_mul(w, &k->a, &k->form.d, &scale->x);
     fp_mul(w, &k->c, &k->c, &scale->z);
     fp_add(w, &k->a, &k->a, &k->c);
@@ -81,11 +84,6 @@ static void by_two_torsion(walker *k) {
     fp_negate(w, &k->a, &k->a);
 }
 
-static void multiply_pair(workspace *w, fp *x, fp *z, const fp *by_x, const fp *by_z) {
-    fp_queue_mul(w, x, x, by_x);
-    fp_mul(w, z, z, by_z);
-}
-
 /* Section 4.2 of [MR]: (a' : d') = (a^ell (prod X + Z)^8 : d^ell (prod X - Z)^8). */
 static void by_edwards(walker *k, const half_kernel *kernel) {
     workspace *w = k->w;
@@ -96,8 +94,7 @@ static void by_edwards(walker *k, const half_kernel *kernel) {
         multiply_pair(w, &product->x, &product->z, &product->x, &product->z);
 
     curve power;
-    fp_copy(w, &power.a, &k->form.a);
-    fp_copy(w, &power.d, &k->form.d);
+    curve_copy(w, &power, &k->form);
     for (int bit = 62 - __builtin_clzll(ell); bit >= 0; bit--) {
         multiply_pair(w, &power.a, &power.d, &power.a, &power.d);
         if (ell >> bit & 1)

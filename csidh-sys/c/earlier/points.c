@@ -18,7 +18,8 @@ void walker_normalise(walker *k) {
     walker_moved(k);
 }
 
-/* Up to a square, y^2 is Cx((Cx + A)x +- C). */
+/* Up to a square, y^2 is Cx((Cx + A)x +- C). `fp_is_square_var` is faster, but works outside the
+ * field's operations, so the counts that compare the designs would miss it. */
 int walker_point_var(walker *k, point *out, uint64_t x) {
     workspace *w = k->w;
     fp cx, value;

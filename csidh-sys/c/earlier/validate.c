@@ -70,7 +70,7 @@ static csidh_status check_curve(walker *k, csidh_earlier_curves curves) {
     if (!is_supersingular(k))
         return CSIDH_KEY_NOT_SUPERSINGULAR;
     if (curves == CSIDH_EARLIER_SURFACE &&
-        !(fp_is_square(w, &form->a) && fp_is_square(w, &form->d)))
+        !(fp_is_square_var(w, &form->a) && fp_is_square_var(w, &form->d)))
         return CSIDH_KEY_WRONG_RING;
     return CSIDH_OK;
 }
