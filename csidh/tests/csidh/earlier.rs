@@ -313,6 +313,12 @@ fn bad_secrets_and_foreign_keys_are_refused() {
 }
 
 #[test]
+fn secret_never_shows_in_debug_output() {
+    let key = engine("onuki-512").key_from_parts(&[1; 74], &curve(6u8));
+    assert_eq!(format!("{:?}", key.unwrap()), "SecretKey(onuki-512, ..)");
+}
+
+#[test]
 fn names_carry_switches_and_are_never_schemes() {
     for engine in with_every_switch("Meyer-Reith-512") {
         assert_eq!(engine.design().to_string().parse(), Ok(engine.design()));

@@ -32,7 +32,10 @@ fn fresh_secrets_differ_and_never_show_in_debug_output() {
     let keys = [(); 4].map(|()| SecretKey::generate(scheme("ctidh-512")).unwrap());
     let distinct: HashSet<_> = keys.iter().map(SecretKey::exponents).collect();
     assert_eq!(distinct.len(), keys.len());
-    let (_, shared) = keys[0].validate_and_derive(keys[1].public_key()).unwrap();
+    let (peer, shared) = keys[0].validate_and_derive(keys[1].public_key()).unwrap();
     let shown = format!("{:?} {shared:?}", keys[0]);
     assert_eq!(shown, "SecretKey(ctidh-512, ..) SharedSecret(..)");
+    let engine = Engine::new(scheme("ctidh-512")).unwrap();
+    let curve = engine.shared_curve(&keys[0], &peer).unwrap();
+    assert!(!format!("{curve:?}").contains(char::is_numeric));
 }
