@@ -1,4 +1,4 @@
-/* Natural numbers for public values: the prime, exponents and constants. Variable time. */
+/* Natural numbers, mostly for public values. Variable time, except where stated. */
 #ifndef CSIDH_NAT_H
 #define CSIDH_NAT_H
 
@@ -16,11 +16,12 @@ typedef struct {
 } nat;
 
 nat nat_from_word(uint64_t value);
-/* These three are constant time. */
+
+/* Little-endian. Constant time. */
 nat nat_from_bytes(const uint8_t *bytes, size_t length);
 void nat_to_bytes(uint8_t *bytes, size_t length, const nat *x);
 
-/* From below 2m to below m. */
+/* From below 2m to below m. Constant time, so `nat_subtract` must be too. */
 void nat_reduce_once(nat *x, const nat *m);
 
 size_t nat_bits(const nat *x);
