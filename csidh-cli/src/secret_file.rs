@@ -172,6 +172,18 @@ fn exponents<'de, D: Deserializer<'de>, T: Exponent>(
             Err(E::invalid_type(de::Unexpected::Other("string"), &self))
         }
 
+        fn visit_f64<E: de::Error>(self, _: f64) -> Result<Self::Value, E> {
+            Err(E::invalid_type(de::Unexpected::Other("number"), &self))
+        }
+
+        fn visit_i64<E: de::Error>(self, number: i64) -> Result<Self::Value, E> {
+            self.visit_f64(number as f64)
+        }
+
+        fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
+            self.visit_f64(number as f64)
+        }
+
         fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
             let mut all = Zeroizing::new(Vec::with_capacity(MAX_EXPONENTS));
             while let Some(item) = items.next_element::<serde_json::Value>()? {

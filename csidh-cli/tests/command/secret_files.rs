@@ -1,7 +1,5 @@
 //! Secret files as people save them.
 
-use serde_json::json;
-
 use crate::{Run, csidh, feed, run, vector};
 
 fn public(file: impl AsRef<[u8]>) -> Run {
@@ -45,10 +43,10 @@ fn bad_file_is_refused_with_its_cause() {
 
 #[test]
 fn error_never_quotes_the_secret() {
-    for file in [json!({"secret": "7,7,7"}), json!({"secret": ["7,7,7"]})] {
-        let refusal = public(file.to_string());
+    for secret in [r#""777""#, r#"["777"]"#, "777", "-777", "777.5"] {
+        let refusal = public(format!(r#"{{"secret": {secret}}}"#));
         refusal.fails(1, "integer");
-        assert!(!refusal.errors().contains("7,7"));
+        assert!(!refusal.errors().contains("777"), "{secret}");
     }
 }
 
