@@ -4,7 +4,6 @@ set -euo pipefail
 
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
-touch log
 
 chain=(certgen chain --leaf x25519 --root ed25519 --force --out)
 "${chain[@]}" original >/dev/null

@@ -4,7 +4,6 @@ set -euo pipefail
 
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
-touch log
 
 chain() { certgen chain --out "$1" --leaf "$1" --root "$2" --intermediate "$3" "${@:4}" >/dev/null; }
 chain ctidh-512 falcon512 falcon1024 --name example.com

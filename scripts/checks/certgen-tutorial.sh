@@ -2,7 +2,6 @@
 # Runs every `sh` block of docs/certificates.md, in order, in an empty folder.
 set -euo pipefail
 
-page=$PWD/docs/certificates.md
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
 
@@ -14,7 +13,7 @@ refused() {
 }
 export -f refused
 
-awk '/^```/ { inside = ($0 == "```sh"); next } inside { print (/# refused/ ? "refused " : "") $0 }' "$page" >tutorial
+sh_blocks certificates.md | sed '/# refused/s/^/refused /' >tutorial
 commands=$(grep -c 'certgen ' tutorial)
 run bash -euxo pipefail tutorial </dev/null
 echo "docs/certificates.md: $commands commands ran"

@@ -2,8 +2,8 @@
 # Killed ten times at random moments, a run leaves no process behind, and ends with exactly the
 # planned rows. SEED repeats a sequence of moments.
 set -euo pipefail
-# shellcheck source=scripts/manual/lib/netbench.sh
-source scripts/manual/lib/netbench.sh
+# shellcheck source=scripts/lib/netbench.sh
+source scripts/lib/netbench.sh
 
 SEED=${SEED:-$RANDOM}
 RANDOM=$SEED
@@ -12,16 +12,16 @@ echo "seed $SEED"
 # A sample takes three round trips, so ten lives of about 0.4 s are too short for 120 of them.
 run=("$NETBENCH" run --handshake kemtls/kyber512 --handshake optls/x25519+pregen
     --handshake tls/x25519/ed25519+resumed --link "20ms,100mbit" --samples 120
-    --out "$scratch/out" --quiet)
+    --out out --quiet)
 
 # Only the run's own processes have this in their environment.
-marker=NETBENCH_KILL_CHECK=$scratch
+marker=NETBENCH_KILL_CHECK=$work
 survivors() {
     grep -lszxF "$marker" /proc/[0-9]*/environ || true
 }
 
 rows() {
-    grep -cs ,ok, "$scratch/out/samples.csv" || true
+    grep -cs ,ok, out/samples.csv || true
 }
 
 for life in {1..10}; do
@@ -43,4 +43,4 @@ done
 echo "$(rows) samples outlived the kills"
 
 "${run[@]}" >/dev/null
-results complete "$scratch/out" ""
+results complete out ""

@@ -1,24 +1,17 @@
 #!/usr/bin/env bash
 # Runs every `sh` block of docs/optls.md in an empty folder, with free ports for the page's own.
 set -euo pipefail
-
-page=$PWD/docs/optls.md
-PATH=${BIN:-$PWD/target/release}:$PATH
-work=$(mktemp -d)
-servers=()
-trap 'kill "${servers[@]}" 2>/dev/null; rm -rf "$work"' EXIT
-cd "$work"
+# shellcheck source=scripts/lib/check.sh
+source scripts/lib/check.sh
 
 declare -A port_for
 
 # Starts the page's server on port 0, waits until it listens, and notes the port that it got.
 start_server() {
     [[ $1 =~ 127\.0\.0\.1:([0-9]+) ]]
-    local written=${BASH_REMATCH[1]} output address
-    exec {output}< <(eval "exec ${1/:$written/:0} --log warn")
-    servers+=($!)
-    read -r _ _ address <&"$output"
-    port_for[$written]=${address##*:}
+    local written=${BASH_REMATCH[1]}
+    eval "serve ${1/:$written/:0} --log warn"
+    port_for[$written]=$port
 }
 
 clients=0
@@ -36,7 +29,7 @@ while read command; do
     else
         eval "$command"
     fi
-done < <(awk '/^```/ { inside = ($0 == "```sh"); next } inside' "$page")
+done < <(sh_blocks optls.md)
 
 ((clients > 0))
 echo "docs/optls.md: $clients clients got the handshake that they asked for"

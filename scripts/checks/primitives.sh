@@ -2,12 +2,8 @@
 # Checks `netbench primitives` under valgrind: against an adapter whose costs are known, for counts
 # that repeat, and for the back end that a row names.
 set -euo pipefail
-
-root=$PWD
-netbench=${NETBENCH:-$root/target/release/netbench}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=scripts/lib/netbench.sh
+source scripts/lib/netbench.sh
 
 # Usage: expect FOLDER NAME OPERATION COLUMN CONDITION, an awk condition on x.
 expect() {
@@ -20,13 +16,13 @@ expect() {
 cat >known.toml <<END
 [[adapter]]
 name = "known"
-build = ["cc", "-O1", "$root/netbench-primitives/tests/fixtures/known_costs.c", "-o", "{binary}"]
+build = ["cc", "-O1", "$repository/netbench-primitives/tests/fixtures/known_costs.c", "-o", "{binary}"]
 command = ["{binary}"]
 sets = [{ name = "costs", level = 0 }]
 END
 deterministic=(x25519 ecdh-p256)
-"$netbench" primitives --runs 2 --out first --adapters known.toml known kyber512 "${deterministic[@]}"
-"$netbench" primitives --runs 2 --out second "${deterministic[@]}"
+"$NETBENCH" primitives --runs 2 --out first --adapters known.toml known kyber512 "${deterministic[@]}"
+"$NETBENCH" primitives --runs 2 --out second "${deterministic[@]}"
 
 expect first known/costs keygen heap_bytes 'x == 2^20'
 expect first known/costs keygen stack_bytes 'x > 0 && x < 2^14'
@@ -42,11 +38,11 @@ for name in "${deterministic[@]}"; do
 done
 
 # Every built-in key exchange but the large CSIDH ones agrees with itself, or this fails.
-"$netbench" primitives --runs 1 --no-valgrind --out builtin '*mlkem*' 'kyber*' 'ecdh-*' \
+"$NETBENCH" primitives --runs 1 --no-valgrind --out builtin '*mlkem*' 'kyber*' 'ecdh-*' \
     x25519-ctidh-p2048/portable '*-512/portable' >/dev/null
 
 # The row is skipped on a CPU without IFMA, and has no counts on one with it.
-"$netbench" primitives --runs 1 --out backends ctidh-512/ifma
+"$NETBENCH" primitives --runs 1 --out backends ctidh-512/ifma
 if grep -qw avx512ifma /proc/cpuinfo; then
     expect backends ctidh-512/ifma derive backend 'x == "ifma"'
     expect backends ctidh-512/ifma derive instructions 'x == ""'
@@ -55,6 +51,6 @@ else
 fi
 
 # Without valgrind, the times stand and the report says what to install.
-PATH=/nonexistent "$netbench" primitives --runs 1 --out bare x25519 highctidh/512 >printed
+PATH=/nonexistent "$NETBENCH" primitives --runs 1 --out bare x25519 highctidh/512 >printed
 grep -F 'apt install valgrind' printed
 grep -F 'pip install highctidh' printed

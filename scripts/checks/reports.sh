@@ -1,14 +1,11 @@
 #!/bin/bash
 # Runs the tutorial of docs/reports.md, and has other programs read what it wrote.
 set -euo pipefail
+# shellcheck source=scripts/lib/check.sh
+source scripts/lib/check.sh
 
-root=$PWD
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-
-awk '/^```/ { inside = ($0 == "```sh"); next } inside' "$root/docs/reports.md" >tutorial.sh
-PATH=$root/target/release:$PATH bash -eux tutorial.sh
+sh_blocks reports.md >tutorial.sh
+bash -eux tutorial.sh
 
 xmllint --noout --huge figures/latency.svg figures/plots/*.svg
 # Poppler complains about a broken PDF on standard error, and still exits 0.

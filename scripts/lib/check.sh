@@ -1,12 +1,15 @@
 # Sourced by checks, from the repository's root. Puts our commands on PATH, and changes to a
 # temporary folder. A failure shows the last command's output. Background jobs end with the check.
+# BIN names the commands' folder, if it is not target/release.
 # shellcheck shell=bash
 
-tools=$PWD/target/tools
-PATH=${BIN:-$PWD/target/release}:$PATH
+repository=$PWD
+tools=$repository/target/tools
+BIN=$(realpath -m "${BIN:-target/release}")
+PATH=$BIN:$PATH
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait; rm -rf "$work"' EXIT
-trap 'cat "$work/log" >&2; echo "failed: $BASH_COMMAND" >&2' ERR
+trap '[[ ! -e $work/log ]] || cat "$work/log" >&2; echo "failed: $BASH_COMMAND" >&2' ERR
 set -o errtrace
 cd "$work" || exit 1
 
@@ -17,6 +20,9 @@ need_openssl() {
     PATH=$tools/openssl/bin:$PATH
     openssl version | grep 'OpenSSL 3\.5'
 }
+
+# sh_blocks PAGE: prints the `sh` blocks of a page in docs.
+sh_blocks() { awk '/^```/ { inside = ($0 == "```sh"); next } inside' "$repository/docs/$1"; }
 
 # Runs a command that must succeed.
 run() { "$@" >"$work/log" 2>&1; }

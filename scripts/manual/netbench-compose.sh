@@ -3,9 +3,10 @@
 # the server's. With --bootstrap, which needs root, it pulls no image: it makes the two base images
 # with debootstrap and this machine's Rust toolchain.
 set -euo pipefail
-# shellcheck source=scripts/manual/lib/netbench.sh
-source scripts/manual/lib/netbench.sh
+# shellcheck source=scripts/lib/netbench.sh
+source scripts/lib/netbench.sh
 require docker docker.io
+cd "$repository"
 
 compose=(docker compose)
 docker compose version &>/dev/null || compose=(docker-compose)
@@ -15,13 +16,13 @@ compose+=(--project-name "$project")
 clean_up() {
     "${compose[@]}" --profile pair down --volumes --rmi local || true
     docker rmi "$project-base" "$project-rust" &>/dev/null || true
-    rm -rf --one-file-system "$scratch"
+    rm -rf --one-file-system "$work"
 }
 trap clean_up EXIT
 
 bootstrap() {
     require debootstrap debootstrap
-    local root=$scratch/root
+    local root=$work/root
     debootstrap --variant=minbase bookworm "$root" >/dev/null
     tar -C "$root" -c . | docker import - "$BASE"
 
@@ -38,10 +39,10 @@ if [[ ${1-} == --bootstrap ]]; then
     bootstrap
 fi
 
-export RESULTS=$scratch
+export RESULTS=$work
 NETBENCH_COMMIT=$(git rev-parse HEAD) "${compose[@]}" --profile pair build
 "${compose[@]}" run --rm -T race run netbench-results/plan.toml --out netbench-results/out
-results complete "$scratch/out" ""
+results complete "$work/out" ""
 
-"${compose[@]}" run --rm -T client --handshake optls/ctidh-p2048 --json | tee "$scratch/client.json"
-grep -Eq '"status": ?200' "$scratch/client.json" || fail "the client got no page"
+"${compose[@]}" run --rm -T client --handshake optls/ctidh-p2048 --json | tee "$work/client.json"
+grep -Eq '"status": ?200' "$work/client.json" || fail "the client got no page"

@@ -4,24 +4,24 @@
 # The plan runs there under both emulators: the guest's slow system calls add about 2 ms to a
 # handshake under either, which a comparison with this machine would lay at the emulator's door.
 set -euo pipefail
-# shellcheck source=scripts/manual/lib/netbench.sh
-source scripts/manual/lib/netbench.sh
+# shellcheck source=scripts/lib/netbench.sh
+source scripts/lib/netbench.sh
 require insmod kmod
 
-uml=$PWD/target/tools/user-mode-linux
+uml=$tools/user-mode-linux
 if [[ ! -d $uml ]]; then
-    (cd "$scratch" && apt-get download user-mode-linux)
-    mkdir -p "$(dirname "$uml")"
-    dpkg-deb -x "$scratch"/user-mode-linux_*.deb "$uml"
+    apt-get download user-mode-linux
+    mkdir -p "$tools"
+    dpkg-deb -x user-mode-linux_*.deb "$uml"
 fi
 
 link=20ms,10mbit,0.5%
 # The guest sees this machine's files read-only, and can write only to the scratch folder.
-cat >"$scratch/init" <<INIT
+cat >init <<INIT
 #!/bin/bash
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 mount -t proc proc /proc
-mount -t hostfs -o ${scratch@Q} none /mnt
+mount -t hostfs -o ${work@Q} none /mnt
 cd /mnt
 find ${uml@Q} \\( -name veth.ko -o -name sch_netem.ko \\) -exec insmod {} \\;
 ${NETBENCH@Q} doctor --link $link --seconds 5 --emulator netem --json >netem.json
@@ -31,7 +31,7 @@ sync
 echo o >/proc/sysrq-trigger
 sleep 10
 INIT
-chmod +x "$scratch/init"
+chmod +x init
 # Each of the guest's system calls is a switch between two of this machine's processes. That is
 # quickest on one core, ahead of other work.
 fast=(taskset --cpu-list "$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)")
@@ -39,14 +39,14 @@ if chrt --fifo 1 true 2>/dev/null; then fast+=(chrt --rr 1); fi
 # The guest has no network device. As it halts it signals its whole process group, hence setsid.
 timeout 900 setsid --wait "${fast[@]}" "$uml/usr/bin/linux.uml" \
     mem=1G rootfstype=hostfs rootflags=/ ro quiet \
-    init="$scratch/init" uml_dir="$scratch" con=null con0=null,fd:1 </dev/null 2>&1 |
+    init="$work/init" uml_dir="$work" con=null con0=null,fd:1 </dev/null 2>&1 |
     cat || true
-[[ -f $scratch/guest-delay-line/summary.csv ]] || fail "the guest did not finish"
+[[ -f guest-delay-line/summary.csv ]] || fail "the guest did not finish"
 
-"$NETBENCH" doctor --link $link --seconds 5 --emulator delay-line --json >"$scratch/delay-line.json"
+"$NETBENCH" doctor --link $link --seconds 5 --emulator delay-line --json >delay-line.json
 
-results faithful "$scratch/netem.json"
-results faithful "$scratch/delay-line.json"
-results complete "$scratch/netem" netem
-results complete "$scratch/guest-delay-line" delay-line
-results agree "$scratch/netem" "$scratch/guest-delay-line" 2 1
+results faithful netem.json
+results faithful delay-line.json
+results complete netem netem
+results complete guest-delay-line delay-line
+results agree netem guest-delay-line 2 1

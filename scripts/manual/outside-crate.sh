@@ -4,27 +4,21 @@
 # BIN names a folder that already holds certgen and optls.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-root=$PWD
-work=$(mktemp -d)
-server=
-trap '[[ -z $server ]] || kill "$server"; rm -rf "$work"' EXIT
-
 [[ -n ${BIN:-} ]] || cargo build --release
-PATH=${BIN:-$root/target/release}:$PATH
-cd "$work"
+# shellcheck source=scripts/lib/check.sh
+source scripts/lib/check.sh
+
 cargo new --quiet --vcs none outside
 cd outside
-cp "$root/rustls-optls/examples/fetch.rs" src/main.rs
-cargo add --quiet rustls-optls --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)"
+cp "$repository/rustls-optls/examples/fetch.rs" src/main.rs
+cargo add --quiet rustls-optls --git "file://$repository" --rev "$(git -C "$repository" rev-parse HEAD)"
 cargo add --quiet tokio --features io-util,macros,net,rt-multi-thread
 cargo build --quiet
 
 certgen chain --leaf ctidh-p2048 --out pki
-exec {output}< <(exec optls server --cert pki/cert.pem --key pki/key.pem --listen 127.0.0.1:0)
-server=$!
-read -r _ _ address <&"$output"
+serve optls server --cert pki/cert.pem --key pki/key.pem --listen 127.0.0.1:0
 
-cargo run --quiet -- "$address" pki/root.pem optls/ctidh-p2048 | tee response
+cargo run --quiet -- "127.0.0.1:$port" pki/root.pem optls/ctidh-p2048 | tee response
 grep -q '^HTTP/1.1 200' response
 grep -q '^handshake: optls/ctidh-p2048$' response
 lines=$(wc -l <src/main.rs)

@@ -6,19 +6,19 @@
 # unpatched rustls: one that fails there too needs that data, and any other failure is ours.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-root=$PWD
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-export CARGO_TARGET_DIR=$root/target/upstream-rustls CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
+# shellcheck source=scripts/lib/check.sh
+source scripts/lib/check.sh
+cd "$repository"
+export CARGO_TARGET_DIR=$repository/target/upstream-rustls CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
 
 scripts/edit-rustls-patches unpack "$work/patched"
 git clone --quiet --config advice.detachedHead=false --branch upstream "$work/patched" "$work/plain"
 
 # Our modules join upstream's, as the crate's lib.rs has them, with the standard prelude.
-sed -i "s|@SRC@|$root/rustls-optls/src|; /^#!\[no_std\]/d" "$work"/patched/src/{lib.rs,*/*.rs}
+sed -i "s|@SRC@|$repository/rustls-optls/src|; /^#!\[no_std\]/d" "$work"/patched/src/{lib.rs,*/*.rs}
 sed '1,/^include!/d' rustls-optls/src/lib.rs >>"$work/patched/src/lib.rs"
 for module in rustls-optls/src/*; do
-    [[ $module == */lib.rs ]] || ln -s "$root/$module" "$work/patched/src/"
+    [[ $module == */lib.rs ]] || ln -s "$repository/$module" "$work/patched/src/"
 done
 
 stand_in_for_test_data() {
@@ -49,9 +49,9 @@ tls12 = []
 [lints.rust]
 warnings = "allow"
 [dependencies]
-certgen.path = "$root/certgen"
-optls-algorithms.path = "$root/algorithms"
-optls-cli-support.path = "$root/cli-support"
+certgen.path = "$repository/certgen"
+optls-algorithms.path = "$repository/algorithms"
+optls-cli-support.path = "$repository/cli-support"
 thiserror = "2"
 log = "0.4"
 once_cell = "1"

@@ -1,14 +1,15 @@
+# Sourced in place of check.sh by the scripts that check netbench. NETBENCH names the program, if it
+# is not the one in BIN.
 # shellcheck shell=bash
-# Shared by the scripts that check netbench. They run from the repository's root.
 
-export NETBENCH=${NETBENCH:-$PWD/target/release/netbench}
+NETBENCH=$(realpath -m "${NETBENCH:-${BIN:-target/release}/netbench}")
+export NETBENCH
 [[ -x $NETBENCH ]] || { echo "error: no $NETBENCH; run cargo build --release" >&2; exit 1; }
-
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# shellcheck source=scripts/lib/check.sh
+source scripts/lib/check.sh
 
 # The handshakes whose time is nearly all the link's, so that they test the link.
-cat >"$scratch/plan.toml" <<'PLAN'
+cat >plan.toml <<'PLAN'
 handshakes = [
     "tls/x25519/ed25519",
     "tls/kyber512/falcon512",
@@ -31,5 +32,5 @@ require() {
 
 # results SUBCOMMAND ARGUMENT... checks result folders.
 results() {
-    python3 "$(dirname "${BASH_SOURCE[0]}")/netbench_results.py" "$@"
+    python3 "$repository/scripts/lib/netbench_results.py" "$@"
 }
