@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use netbench_report::folder::{PAGE_FILE, SAMPLES_FILE};
 use netbench_report::{read_limited, to_utf8, write_atomically};
 use optls_cli_support::Failure;
 use serde::{Deserialize, Serialize};
@@ -40,7 +41,7 @@ impl Cache {
             return Err(Failure::new(format!("another run is using {name}")));
         }
         if !path.exists()
-            && ["report.html", "samples.csv"]
+            && [PAGE_FILE, SAMPLES_FILE]
                 .iter()
                 .any(|f| folder.join(f).exists())
         {

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use clap::builder::RangedU64ValueParser;
 use netbench_report::chart::Width;
-use netbench_report::{Print, Table, write_atomically};
+use netbench_report::folder::PAGE_FILE;
+use netbench_report::{Print, Table, read_field, write_atomically};
 use optls_cli_support::{Failure, printable};
 
 use crate::cache::Cache;
@@ -126,7 +127,7 @@ pub fn run_with(
     print(&report::overview(&records).to_string(), &[])?;
     progress(&format!(
         "the report is {}\n",
-        args.out.join("report.html").display()
+        args.out.join(PAGE_FILE).display()
     ));
     verdict(&records)
 }
@@ -153,13 +154,7 @@ fn list(subjects: &[Subject]) -> Table {
 }
 
 fn cpu() -> String {
-    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = info
-        .lines()
-        .find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    model
-        .map_or(std::env::consts::ARCH, |(_, name)| name.trim())
-        .into()
+    read_field("/proc/cpuinfo", "model name").unwrap_or(std::env::consts::ARCH.into())
 }
 
 /// A failed row fails the command. A skipped one does not.

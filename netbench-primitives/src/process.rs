@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use netbench_report::read_field;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -195,9 +196,8 @@ impl Drop for Process {
 fn family(root: u32) -> Vec<u32> {
     let with_parent = |entry: fs::DirEntry| {
         let id: u32 = entry.file_name().to_str()?.parse().ok()?;
-        let status = fs::read_to_string(entry.path().join("status")).ok()?;
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        Some((id, parent.trim().parse::<u32>().ok()?))
+        let parent = read_field(entry.path().join("status"), "PPid")?;
+        Some((id, parent.parse::<u32>().ok()?))
     };
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let processes: Vec<_> = entries.filter_map(with_parent).collect();

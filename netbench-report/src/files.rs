@@ -33,6 +33,15 @@ pub fn read_limited(path: &Path, limit_mib: u64) -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
+/// The value of the first `name: value` line of a file such as `/proc/cpuinfo`.
+pub fn read_field(path: impl AsRef<Path>, name: &str) -> Option<String> {
+    let text = fs::read_to_string(path).ok()?;
+    text.lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(key, _)| key.trim() == name)
+        .map(|(_, value)| value.trim().to_owned())
+}
+
 /// Replaces `path`, making its folder if need be. A reader sees the old content or the new.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
     if let Some(folder) = path.parent() {

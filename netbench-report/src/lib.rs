@@ -26,6 +26,7 @@ mod crossover;
 pub mod csv_text;
 mod figures;
 mod files;
+pub mod folder;
 mod handshake;
 mod input;
 mod options;
@@ -45,7 +46,7 @@ mod warnings;
 
 pub use cell::{Cell, SETTINGS};
 pub use console::{Print, print};
-pub use files::{read_limited, write_atomically};
+pub use files::{read_field, read_limited, write_atomically};
 pub use input::to_utf8;
 pub use options::fits_pattern;
 pub use page::Page;

@@ -5,6 +5,7 @@ use std::path::Path;
 use optls_cli_support::Failure;
 
 use crate::chart::{Chart, Width};
+use crate::folder::PAGE_FILE;
 use crate::picture::font_faces;
 use crate::text::xml;
 use crate::{Table, write_atomically};
@@ -93,7 +94,7 @@ impl Page {
              <title>{title}</title>\n<style>\n{fonts}{style}</style>\n</head>\n<body>\n\
              <h1>{title}</h1>\n<nav>{contents}</nav>\n{body}</body>\n</html>\n"
         );
-        write_atomically(&folder.join("report.html"), html)
+        write_atomically(&folder.join(PAGE_FILE), html)
     }
 }
 

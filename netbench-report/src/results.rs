@@ -8,12 +8,11 @@ use optls_cli_support::Failure;
 use serde_json::Value;
 
 use crate::files::read_limited;
+use crate::folder::{LATENCY_FILE, RATIOS_FILE, RUN_FILE, SUMMARY_FILE};
 use crate::options::Style;
-use crate::summary::{self, SUMMARY_FILE, Summary};
+use crate::summary::{self, Summary};
 use crate::{SETTINGS, Trace, figures, input, ratio, read_traces, warnings, write_atomically};
 
-const RATIOS_FILE: &str = "ratios.csv";
-const RUN_FILE: &str = "run.json";
 const RUN_LIMIT_MIB: u64 = 16;
 /// More cells would make a page that no browser opens.
 const MOST_CELLS: usize = 20_000;
@@ -156,7 +155,7 @@ impl Results {
     }
 
     fn refuse_to_overwrite_input(&self, folder: &Path) -> Result<(), Failure> {
-        let outputs = [SUMMARY_FILE, "latency.csv", RATIOS_FILE].map(|name| folder.join(name));
+        let outputs = [SUMMARY_FILE, LATENCY_FILE, RATIOS_FILE].map(|name| folder.join(name));
         let outputs: Vec<_> = outputs
             .iter()
             .flat_map(|path| path.canonicalize())

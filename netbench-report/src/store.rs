@@ -6,11 +6,10 @@ use optls_cli_support::Failure;
 
 use crate::cell::settings_in;
 use crate::files::{LineLog, write_atomically};
+use crate::folder::SAMPLES_FILE;
 use crate::input::{self, Sheet};
 use crate::sample::{CELL_COLUMNS, MEASUREMENTS};
 use crate::{Cell, SETTINGS, Sample, csv_text};
-
-pub(crate) const SAMPLES_FILE: &str = "samples.csv";
 
 /// A `samples.csv` that is saved row by row. The caller keeps other writers away.
 #[derive(Debug)]

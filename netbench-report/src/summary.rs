@@ -9,7 +9,6 @@ use crate::sample::{CELL_COLUMNS, MEASUREMENTS};
 use crate::store::cell_fields;
 use crate::{Cell, Estimate, Sample, Sorted, csv_text};
 
-pub(crate) const SUMMARY_FILE: &str = "summary.csv";
 /// The percentiles in `summary.csv`, besides the median.
 pub(crate) const PERCENTILES: [f64; 6] = [5.0, 25.0, 75.0, 90.0, 95.0, 99.0];
 

@@ -10,9 +10,9 @@ use optls_cli_support::Failure;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{LineLog, read_limited};
+use crate::folder::TRACES_FILE;
 use crate::{Cell, Sample};
 
-const TRACES_FILE: &str = "traces.jsonl";
 const LIMIT_MIB: u64 = 64;
 
 /// An end of the connection.

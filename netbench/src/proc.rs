@@ -2,19 +2,11 @@
 
 use std::time::Duration;
 
+use netbench_report::read_field;
 use nix::time::ClockId;
 
 /// The running program, even after its file has been rebuilt or removed.
 pub(crate) const THIS_PROGRAM: &str = "/proc/self/exe";
-
-/// The value of the first `name: value` line of a file under `/proc`.
-pub(crate) fn field(path: &str, name: &str) -> Option<String> {
-    let text = std::fs::read_to_string(path).ok()?;
-    text.lines()
-        .filter_map(|line| line.split_once(':'))
-        .find(|(key, _)| key.trim() == name)
-        .map(|(_, value)| value.trim().to_owned())
-}
 
 /// The cores that this process may use.
 pub(crate) fn cores() -> usize {
@@ -35,7 +27,7 @@ pub(crate) fn cpu_time_of(pid: u32) -> std::io::Result<Duration> {
 
 /// The most memory that a process has had resident, in millions of bytes.
 pub(crate) fn peak_memory_mb(pid: u32) -> Option<f64> {
-    let peak = field(&format!("/proc/{pid}/status"), "VmHWM")?;
+    let peak = read_field(format!("/proc/{pid}/status"), "VmHWM")?;
     let kibibytes: f64 = peak.strip_suffix(" kB")?.parse().ok()?;
     Some(kibibytes * 1024e-6)
 }

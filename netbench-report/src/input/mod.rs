@@ -16,8 +16,8 @@ pub use sheet::to_utf8;
 pub(crate) use summaries::{PAPER, paper};
 
 use crate::files::{cannot, read_limited};
-use crate::store::SAMPLES_FILE;
-use crate::summary::{SUMMARY_FILE, Summary, Tally};
+use crate::folder::{PAGE_FILE, SAMPLES_FILE, SUMMARY_FILE};
+use crate::summary::{Summary, Tally};
 use crate::text::some_of;
 
 /// About eight million samples.
@@ -75,7 +75,7 @@ fn search(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), F
             found.push(path);
         } else if path.join(SAMPLES_FILE).is_file() {
             found.push(path.join(SAMPLES_FILE));
-        } else if path.is_dir() && depth > 1 && !path.join("report.html").exists() {
+        } else if path.is_dir() && depth > 1 && !path.join(PAGE_FILE).exists() {
             search(&path, depth - 1, found)?;
         }
     }

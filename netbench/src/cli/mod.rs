@@ -8,6 +8,7 @@ mod run;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use netbench_report::folder::PAGE_FILE;
 use netbench_report::{compare, print, report};
 use optls_cli_support::{Failure, exit_code, parse_arguments};
 
@@ -65,7 +66,7 @@ fn present(
     print(&results.terminal_table(), &warnings)?;
     say(format_args!(
         "samples, summary and plots: {}",
-        folder.join("report.html").display()
+        folder.join(PAGE_FILE).display()
     ));
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::net::Ipv4Addr;
 use std::path::Path;
 use std::time::Duration;
 
+use netbench_report::folder::PAGE_FILE;
 use netbench_report::{Sorted, Table};
 use optls_cli_support::Failure;
 
@@ -76,7 +77,7 @@ impl Test {
         let table = output::write_page(folder.path(), self, &setup, &points)?;
         say(format_args!(
             "figures and plots: {}",
-            folder.path().join("report.html").display()
+            folder.path().join(PAGE_FILE).display()
         ));
         Ok(table)
     }

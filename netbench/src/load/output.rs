@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use netbench_report::chart::{Axis, Chart, Join, Lines, Panel, Series, Width};
-use netbench_report::{Page, Table, write_atomically};
+use netbench_report::{Page, Table, csv_text, write_atomically};
 use optls_cli_support::Failure;
 
 use super::{Point, Test};
@@ -102,16 +102,17 @@ pub(super) fn write_record(folder: &Path, test: &Test, setup: &Setup) -> Result<
     write_atomically(&folder.join("load.json"), format!("{record:#}\n"))
 }
 
-/// A handshake's name has passed its parser, so no field needs quotes.
 pub(super) fn write_csv(folder: &Path, points: &[Point]) -> Result<(), Failure> {
-    let mut text = format!(
-        "handshake,{}\n",
-        MEASURES.map(|measure| measure.column).join(",")
-    );
-    for point in points {
-        text += &format!("{},{}\n", point.handshake, point.figures().join(","));
-    }
-    write_atomically(&folder.join("load.csv"), text)
+    let row = |point: &Point| {
+        let columns = MEASURES.map(|measure| measure.column.to_owned());
+        let mut row = vec![("handshake".to_owned(), point.handshake.clone())];
+        row.extend(columns.into_iter().zip(point.figures()));
+        row
+    };
+    write_atomically(
+        &folder.join("load.csv"),
+        csv_text::records(points.iter().map(row)),
+    )
 }
 
 pub(super) fn write_page(

@@ -8,6 +8,7 @@ mod timeline;
 
 use std::path::PathBuf;
 
+use netbench_report::folder::SAMPLES_FILE;
 use netbench_report::{Results, Sample, SampleLog, Trace};
 use optls_cli_support::Failure;
 
@@ -18,7 +19,7 @@ pub(crate) use self::schedule::{Load, side_by_side};
 use crate::link::Link;
 use crate::net::Network;
 use crate::plan::{Cell, Plan, Shard};
-use crate::store::{Folder, Record, SAMPLES_FILE, Setup};
+use crate::store::{Folder, Record, Setup};
 
 /// Where a run is saved, and which part of its plan it does.
 #[derive(Clone, Debug, Default)]

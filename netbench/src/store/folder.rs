@@ -4,22 +4,21 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use netbench_report::folder::{PAGE_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, TRACES_FILE};
 use optls_cli_support::Failure;
 
 use crate::error::Context;
 
-pub(crate) const SAMPLES_FILE: &str = "samples.csv";
-pub(super) const RECORD_FILE: &str = "run.json";
 const LOCK_FILE: &str = ".lock";
 const DEFAULT_PARENT: &str = "netbench-results";
 
 /// What netbench writes, and so would overwrite.
 const RESULTS: [&str; 12] = [
-    RECORD_FILE,
+    RUN_FILE,
     SAMPLES_FILE,
-    "summary.csv",
-    "traces.jsonl",
-    "report.html",
+    SUMMARY_FILE,
+    TRACES_FILE,
+    PAGE_FILE,
     "latency.png",
     "latency.svg",
     "latency.pdf",

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use netbench_report::folder::SAMPLES_FILE;
 use netbench_report::{Sample, Trace};
 use optls_cli_support::Failure;
 
 use super::record::{Part, plan_differences};
-use super::{Folder, Record, SAMPLES_FILE};
+use super::{Folder, Record};
 use crate::run::Finished;
 
 /// The outcome of a [`merge`].

@@ -5,7 +5,7 @@ mod merge;
 mod record;
 mod setup;
 
-pub(crate) use self::folder::{Folder, SAMPLES_FILE};
+pub(crate) use self::folder::Folder;
 pub use self::merge::{Merged, merge};
 pub(crate) use self::record::Record;
 pub(crate) use self::setup::Setup;

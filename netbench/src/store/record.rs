@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use netbench_report::folder::RUN_FILE;
 use optls_cli_support::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::folder::RECORD_FILE;
 use super::{Folder, Setup};
 use crate::link::Link;
 use crate::plan::{Plan, Shard};
@@ -74,7 +74,7 @@ impl Record {
 
     /// The record in `folder`, if it has one.
     pub(super) fn read(folder: &Path) -> Result<Option<Self>, Failure> {
-        let path = folder.join(RECORD_FILE);
+        let path = folder.join(RUN_FILE);
         if !path.exists() {
             return Ok(None);
         }
@@ -100,7 +100,7 @@ impl Record {
 
     pub(crate) fn save(&self, folder: &Folder) -> Result<(), Failure> {
         let json = serde_json::to_string_pretty(self)? + "\n";
-        netbench_report::write_atomically(&folder.path().join(RECORD_FILE), json)
+        netbench_report::write_atomically(&folder.path().join(RUN_FILE), json)
     }
 
     /// The record to go on with in `folder`. It is refused if its samples would not be like ours.

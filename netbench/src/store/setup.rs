@@ -1,5 +1,6 @@
 //! The build and the machine that samples are taken with.
 
+use netbench_report::read_field;
 use optls_cli_support::Failure;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn here(emulator: impl ToString) -> Result<Self, Failure> {
         let program = std::fs::read(proc::THIS_PROGRAM).context("read this program's file")?;
-        let cpu = ["model name", "CPU part"].map(|name| proc::field("/proc/cpuinfo", name));
+        let cpu = ["model name", "CPU part"].map(|name| read_field("/proc/cpuinfo", name));
         let kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").into(),

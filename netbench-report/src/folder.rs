@@ -1,0 +1,16 @@
+//! The names of the files in a result folder.
+
+/// A row for each handshake.
+pub const SAMPLES_FILE: &str = "samples.csv";
+/// What was run, and on which machine.
+pub const RUN_FILE: &str = "run.json";
+/// One handshake of each cell in detail.
+pub const TRACES_FILE: &str = "traces.jsonl";
+/// A row for each cell.
+pub const SUMMARY_FILE: &str = "summary.csv";
+/// A row for each pair of cells.
+pub const RATIOS_FILE: &str = "ratios.csv";
+/// The values of the headline plot.
+pub const LATENCY_FILE: &str = "latency.csv";
+/// The page with every plot and table.
+pub const PAGE_FILE: &str = "report.html";
