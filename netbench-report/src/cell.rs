@@ -6,6 +6,9 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+/// The first columns of every CSV file of cells.
+pub(crate) const CELL_COLUMNS: [&str; 4] = ["handshake", "rtt_ms", "rate_mbit", "loss_pct"];
+
 /// The columns that, besides the handshake and the link, tell one cell from another.
 ///
 /// The list is closed so that a column of notes, added in a spreadsheet, splits no cell.
@@ -64,6 +67,24 @@ impl Cell {
     /// The value of a setting, empty when it is not set.
     pub fn setting(&self, name: &str) -> &str {
         self.settings.get(name).map_or("", String::as_str)
+    }
+
+    /// The field under one of the [`CELL_COLUMNS`] or [`SETTINGS`], exact so that the cell keeps
+    /// its identity.
+    pub(crate) fn field(&self, column: &str) -> String {
+        match column {
+            "handshake" => self.handshake.clone(),
+            "rtt_ms" => self.rtt_ms.to_string(),
+            "rate_mbit" => self.rate_mbit.to_string(),
+            "loss_pct" => self.loss_pct.to_string(),
+            setting => self.setting(setting).to_owned(),
+        }
+    }
+
+    /// Each of `columns` with its field.
+    pub(crate) fn record(&self, columns: &[&str]) -> Vec<(String, String)> {
+        let named = |&column: &&str| (column.to_owned(), self.field(column));
+        columns.iter().map(named).collect()
     }
 
     /// The link in words, such as `30.9 ms RTT, 1000 Mbit/s`.

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use optls_cli_support::{Failure, nearest};
 
+use crate::cell::CELL_COLUMNS;
 use crate::chart::Width;
 use crate::handshake::canonical;
 use crate::results::group;
-use crate::sample::CELL_COLUMNS;
-use crate::store::cell_fields;
 use crate::summary::{Metric, Summary};
 use crate::{Results, SETTINGS};
 
@@ -152,11 +151,11 @@ fn choose(results: &Results, column: &str, wanted: &str) -> Result<Vec<bool>, Fa
     if !columns().any(|known| known == column) {
         return Err(unknown("--only", column, columns()));
     }
-    let value = |summary: &Summary| match CELL_COLUMNS.iter().position(|&name| name == column) {
-        Some(index) => cell_fields(&summary.cell).swap_remove(index),
-        None => summary.cell.setting(column).to_owned(),
-    };
-    let values: Vec<String> = results.summaries.iter().map(value).collect();
+    let values: Vec<String> = results
+        .summaries
+        .iter()
+        .map(|s| s.cell.field(column))
+        .collect();
     let fits = |(summary, value): (&Summary, &String)| {
         (column == "handshake" && is_called(summary, wanted))
             || fits_pattern(value, wanted)

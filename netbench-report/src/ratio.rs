@@ -2,10 +2,9 @@
 
 use optls_cli_support::Failure;
 
+use crate::cell::{CELL_COLUMNS, settings_in};
 use crate::handshake::canonical;
 use crate::options::{is_called, unknown};
-use crate::sample::CELL_COLUMNS;
-use crate::store::cell_fields;
 use crate::summary::{Metric, Summary};
 use crate::{Cell, Estimate, Results, csv_text};
 
@@ -108,12 +107,11 @@ pub(crate) fn pairs<'a>(
 
 /// The text of `ratios.csv`.
 pub(crate) fn csv(results: &Results, pairs: &[Pair]) -> String {
-    let settings = crate::cell::settings_in(pairs.iter().map(|pair| &pair.subject.cell));
+    let settings = settings_in(pairs.iter().map(|pair| &pair.subject.cell));
     let row = |pair: &Pair| {
         let Pair { subject, baseline } = pair;
         let source = |summary: &Summary| results.sources[summary.source].name.clone();
-        let names = CELL_COLUMNS.map(String::from).into_iter();
-        let mut row: Vec<_> = names.zip(cell_fields(&subject.cell)).collect();
+        let mut row = subject.cell.record(&CELL_COLUMNS);
         row.extend([
             ("source".into(), source(subject)),
             ("baseline_handshake".into(), baseline.cell.handshake.clone()),
@@ -128,11 +126,7 @@ pub(crate) fn csv(results: &Results, pairs: &[Pair]) -> String {
                     .zip(csv_text::estimate(pair.ratio(metric))),
             );
         }
-        row.extend(
-            settings
-                .iter()
-                .map(|&s| (s.into(), subject.cell.setting(s).into())),
-        );
+        row.extend(subject.cell.record(&settings));
         row
     };
     csv_text::records(pairs.iter().map(row))

@@ -11,7 +11,9 @@ use crate::files::read_limited;
 use crate::folder::{LATENCY_FILE, RATIOS_FILE, RUN_FILE, SUMMARY_FILE};
 use crate::options::Style;
 use crate::summary::{self, Summary};
-use crate::{SETTINGS, Trace, figures, input, ratio, read_traces, warnings, write_atomically};
+use crate::{
+    SETTINGS, Trace, figures, input, ratio, read_traces, to_utf8, warnings, write_atomically,
+};
 
 const RUN_LIMIT_MIB: u64 = 16;
 /// More cells would make a page that no browser opens.
@@ -177,7 +179,7 @@ fn read_run(path: &Path) -> Result<Option<Value>, Failure> {
         return Ok(None);
     }
     let content = read_limited(path, RUN_LIMIT_MIB)?;
-    serde_json::from_str(&input::to_utf8(&content)).map_err(|error| {
+    serde_json::from_str(&to_utf8(&content)).map_err(|error| {
         Failure::new(format!("{}: {error}", path.display()))
             .help("mend it, or name samples.csv to report without it")
     })

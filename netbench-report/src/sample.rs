@@ -71,9 +71,6 @@ macro_rules! columns {
     };
 }
 
-/// The first columns of both CSV files.
-pub(crate) const CELL_COLUMNS: [&str; 4] = ["handshake", "rtt_ms", "rate_mbit", "loss_pct"];
-
 /// The columns of `samples.csv` between `status` and the settings.
 pub(crate) const MEASUREMENTS: [(&str, Field); 14] = columns![
     Time server_finished_ms,

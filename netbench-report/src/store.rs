@@ -4,12 +4,12 @@ use std::path::Path;
 
 use optls_cli_support::Failure;
 
-use crate::cell::settings_in;
+use crate::cell::{CELL_COLUMNS, settings_in};
 use crate::files::{LineLog, write_atomically};
 use crate::folder::SAMPLES_FILE;
 use crate::input::{self, Sheet};
-use crate::sample::{CELL_COLUMNS, MEASUREMENTS};
-use crate::{Cell, SETTINGS, Sample, csv_text};
+use crate::sample::MEASUREMENTS;
+use crate::{SETTINGS, Sample, csv_text};
 
 /// A `samples.csv` that is saved row by row. The caller keeps other writers away.
 #[derive(Debug)]
@@ -111,18 +111,10 @@ fn header(settings: &[&str]) -> String {
     csv_text::line(names)
 }
 
-/// The fields under [`CELL_COLUMNS`], exact so that a cell keeps its identity.
-pub(crate) fn cell_fields(cell: &Cell) -> Vec<String> {
-    let link = [cell.rtt_ms, cell.rate_mbit, cell.loss_pct].map(|x| x.to_string());
-    std::iter::once(cell.handshake.clone())
-        .chain(link)
-        .collect()
-}
-
 fn row(sample: &Sample, settings: &[&str]) -> String {
-    let mut fields = cell_fields(&sample.cell);
+    let mut fields = CELL_COLUMNS.map(|name| sample.cell.field(name)).to_vec();
     fields.extend([sample.sample.to_string(), sample.status.trim().to_owned()]);
     fields.extend((MEASUREMENTS.iter()).map(|(_, field)| csv_text::number(field.get(sample))));
-    fields.extend(settings.iter().map(|name| sample.cell.setting(name).into()));
+    fields.extend(settings.iter().map(|name| sample.cell.field(name)));
     csv_text::line(fields)
 }

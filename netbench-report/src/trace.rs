@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{LineLog, read_limited};
 use crate::folder::TRACES_FILE;
-use crate::{Cell, Sample};
+use crate::{Cell, Sample, to_utf8};
 
 const LIMIT_MIB: u64 = 64;
 
@@ -101,7 +101,7 @@ pub fn read_traces(folder: &Path) -> Result<Vec<Trace>, Failure> {
         return Ok(Vec::new());
     }
     let content = read_limited(&path, LIMIT_MIB)?;
-    let content = crate::input::to_utf8(&content);
+    let content = to_utf8(&content);
     let mut traces = Vec::new();
     for trace in serde_json::Deserializer::from_str(&content).into_iter::<Trace>() {
         match trace {

@@ -20,6 +20,7 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("netbench needs Linux's network namespaces; elsewhere, use docker-compose.yml");
 
+mod calibration;
 mod cli;
 mod cpus;
 mod doctor;

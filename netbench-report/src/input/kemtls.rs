@@ -7,7 +7,8 @@ use optls_cli_support::Failure;
 use super::file_name_number;
 use super::sheet::Sheet;
 use crate::handshake::canonical;
-use crate::summary::{Summary, Tally};
+use crate::summary::Summary;
+use crate::tally::Tally;
 use crate::{Cell, Sample};
 
 const LAYOUT: &str = "PROTOCOL/KEX_LEAF[_INTERMEDIATE][_ROOT]_RTTms_LOSS_RATEmbit.csv";

@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 
 use optls_cli_support::Failure;
 pub(crate) use sheet::Sheet;
-pub use sheet::to_utf8;
 pub(crate) use summaries::{PAPER, paper};
 
 use crate::files::{cannot, read_limited};
 use crate::folder::{PAGE_FILE, SAMPLES_FILE, SUMMARY_FILE};
-use crate::summary::{Summary, Tally};
+use crate::summary::Summary;
+use crate::tally::Tally;
 use crate::text::some_of;
 
 /// About eight million samples.

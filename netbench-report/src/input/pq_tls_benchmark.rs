@@ -10,7 +10,8 @@ use optls_cli_support::Failure;
 
 use super::file_name_number;
 use super::sheet::Sheet;
-use crate::summary::{Latency, Spread, Summary, Tally};
+use crate::summary::{Latency, Spread, Summary};
+use crate::tally::Tally;
 use crate::{Cell, Sample};
 
 /// The files do not give the rate. This is the one in the benchmark's scripts.

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use optls_cli_support::Failure;
 
-use crate::doctor::{Verdict, calibrate, examine};
+use crate::calibration::calibrate;
+use crate::doctor::{Verdict, examine};
 use crate::{Emulator, Link};
 
 /// Says what this machine can do, and how to fix the rest
