@@ -42,13 +42,19 @@ pub fn read_field(path: impl AsRef<Path>, name: &str) -> Option<String> {
         .map(|(_, value)| value.trim().to_owned())
 }
 
+/// `path` with `suffix` after its name. Unlike a new extension, it replaces no part of the name.
+pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
 /// Replaces `path`, making its folder if need be. A reader sees the old content or the new.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).map_err(cannot("create the folder", folder))?;
     }
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(".part");
+    let draft = suffixed(path, ".part");
     fs::write(&draft, content)
         .and_then(|()| fs::rename(&draft, path))
         .inspect_err(|_| drop(fs::remove_file(&draft)))

@@ -49,7 +49,7 @@ mod warnings;
 pub use cell::{Cell, SETTINGS};
 pub use console::{Print, print};
 pub use encoding::to_utf8;
-pub use files::{read_field, read_limited, write_atomically};
+pub use files::{read_field, read_limited, suffixed, write_atomically};
 pub use options::fits_pattern;
 pub use page::Page;
 pub use results::{Results, group};

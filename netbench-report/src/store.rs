@@ -1,11 +1,11 @@
 //! `samples.csv`: appending to it, writing it whole, and reading it back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use optls_cli_support::Failure;
 
 use crate::cell::{CELL_COLUMNS, settings_in};
-use crate::files::{LineLog, write_atomically};
+use crate::files::{LineLog, suffixed, write_atomically};
 use crate::folder::SAMPLES_FILE;
 use crate::input::{self, Sheet};
 use crate::sample::MEASUREMENTS;
@@ -23,24 +23,19 @@ impl SampleLog {
     ///
     /// A last row that a crash cut short is dropped. A file with other columns, or one that a
     /// spreadsheet has saved, is first written again in the usual form, and the original is kept
-    /// as `samples.csv.orig`.
+    /// as `samples.csv.orig`, or `.orig-2` and so on.
     pub fn open(path: &Path, settings: &[impl AsRef<str>]) -> Result<(Self, Vec<Sample>), Failure> {
         let wanted: Vec<&str> = settings.iter().map(AsRef::as_ref).collect();
         check_settings(wanted.iter().copied(), SETTINGS)?;
-        let mut content = if path.exists() {
+        let original = if path.exists() {
             input::read_csv(path)?
         } else {
             Vec::new()
         };
-        let bare_header = header(&[]);
-        let mut shared = content.iter().zip(bare_header.trim_end().as_bytes());
-        if shared.all(|(found, usual)| found == usual) {
-            let whole_lines = content.iter().rposition(|&byte| byte == b'\n');
-            content.truncate(whole_lines.map_or(0, |end| end + 1));
-        }
+        let content = without_torn_row(&original);
         let mut saved = Vec::new();
         if !content.is_empty() {
-            input::samples::read(Sheet::new(path, &content)?, |sample| saved.push(sample))?;
+            input::samples::read(Sheet::new(path, content)?, |sample| saved.push(sample))?;
         }
         let used = settings_in(saved.iter().map(|sample| &sample.cell));
         let mut settings = SETTINGS.to_vec();
@@ -49,7 +44,7 @@ impl SampleLog {
         let usual = render(&saved, &settings);
         if !content.starts_with(usual.as_bytes()) {
             if !saved.is_empty() {
-                write_atomically(&path.with_extension("csv.orig"), &content)?;
+                write_atomically(&unused_backup(path), &original)?;
             }
             write_atomically(path, usual)?;
         }
@@ -63,6 +58,26 @@ impl SampleLog {
         check_settings(settings, &self.settings)?;
         self.log.append(row(sample, &self.settings).as_bytes())
     }
+}
+
+/// A file that starts as ours do, up to its last line end. Any other need not end in one.
+fn without_torn_row(content: &[u8]) -> &[u8] {
+    let bare_header = header(&[]);
+    let mut shared = content.iter().zip(bare_header.trim_end().as_bytes());
+    if !shared.all(|(found, usual)| found == usual) {
+        return content;
+    }
+    let last_end = content.iter().rposition(|byte| b"\r\n".contains(byte));
+    &content[..last_end.map_or(0, |end| end + 1)]
+}
+
+fn unused_backup(path: &Path) -> PathBuf {
+    let (mut backup, mut number) = (suffixed(path, ".orig"), 1);
+    while backup.exists() {
+        number += 1;
+        backup = suffixed(path, &format!(".orig-{number}"));
+    }
+    backup
 }
 
 /// Reads the samples of a CSV file, or of a result folder.

@@ -6,7 +6,7 @@ use std::path::Path;
 use optls_cli_support::{Failure, printable};
 
 use crate::text::{self, NO_VALUE};
-use crate::write_atomically;
+use crate::{suffixed, write_atomically};
 
 /// Rows under headings. A column of figures is aligned right. `Display` suits a terminal.
 #[derive(Clone, Debug)]
@@ -72,8 +72,8 @@ impl Table {
 
     /// Writes `STEM.md`, and `STEM.tex` for the booktabs package.
     pub fn write(&self, stem: &Path) -> Result<(), Failure> {
-        write_atomically(&stem.with_extension("md"), self.markdown())?;
-        write_atomically(&stem.with_extension("tex"), self.latex())
+        write_atomically(&suffixed(stem, ".md"), self.markdown())?;
+        write_atomically(&suffixed(stem, ".tex"), self.latex())
     }
 
     fn values(&self, column: usize) -> impl Iterator<Item = &String> {

@@ -19,7 +19,7 @@ pub(crate) use timeline::Timelines;
 
 pub use crate::picture::Width;
 use crate::picture::{Picture, Recorder};
-use crate::{csv_text, write_atomically};
+use crate::{csv_text, suffixed, write_atomically};
 
 /// A plot, with its title above and its notes below.
 #[derive(Clone, Debug)]
@@ -87,10 +87,10 @@ impl Chart {
             Body::Timelines(timelines) => timelines.data(),
         };
         let data: String = rows.iter().map(csv_text::line).collect();
-        write_atomically(&stem.with_extension("csv"), data)?;
-        write_atomically(&stem.with_extension("svg"), picture.svg())?;
-        write_atomically(&stem.with_extension("pdf"), picture.pdf())?;
-        write_atomically(&stem.with_extension("png"), picture.png()?)
+        write_atomically(&suffixed(stem, ".csv"), data)?;
+        write_atomically(&suffixed(stem, ".svg"), picture.svg())?;
+        write_atomically(&suffixed(stem, ".pdf"), picture.pdf())?;
+        write_atomically(&suffixed(stem, ".png"), picture.png()?)
     }
 
     pub(crate) fn picture(&self, width: Width) -> Result<Picture, Failure> {

@@ -3,6 +3,7 @@
 mod compare;
 mod labels;
 mod other_projects;
+mod pages;
 mod report;
 mod spreadsheets;
 mod store;

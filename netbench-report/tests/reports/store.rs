@@ -57,6 +57,26 @@ fn a_log_that_a_spreadsheet_saved_resumes_and_is_kept() {
 }
 
 #[test]
+fn no_row_and_no_original_is_lost_to_other_line_ends() {
+    let (lab, samples) = (Lab::new(), timed(&continental("a"), [93.5, 94.0]));
+    let path = lab.path("samples.csv");
+    write_samples(&path, &samples).unwrap();
+    let ours = fs::read_to_string(&path).unwrap();
+    let originals = [
+        ("samples.csv.orig", ours.replace('\n', "\r")),
+        ("samples.csv.orig-2", ours.replace('\n', "\r\n") + "a,30"),
+    ];
+    for (_, theirs) in &originals {
+        fs::write(&path, theirs).unwrap();
+        assert_eq!(SampleLog::open(&path, &[""; 0]).unwrap().1, samples);
+        assert_eq!(fs::read_to_string(&path).unwrap(), ours);
+    }
+    for (name, theirs) in originals {
+        assert_eq!(fs::read_to_string(lab.path(name)).unwrap(), theirs);
+    }
+}
+
+#[test]
 fn a_setting_without_a_column_is_refused() {
     let lab = Lab::new();
     let (mut log, _) = SampleLog::open(&lab.path("samples.csv"), &["mtu"]).unwrap();

@@ -4,7 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use netbench_report::folder::{PAGE_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, TRACES_FILE};
+use netbench_report::folder::{
+    LATENCY_FILE, PAGE_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, TRACES_FILE,
+};
+use netbench_report::suffixed;
 use optls_cli_support::Failure;
 
 use crate::error::Context;
@@ -13,12 +16,13 @@ const LOCK_FILE: &str = ".lock";
 const DEFAULT_PARENT: &str = "netbench-results";
 
 /// What netbench writes, and so would overwrite.
-const RESULTS: [&str; 12] = [
+const RESULTS: [&str; 13] = [
     RUN_FILE,
     SAMPLES_FILE,
     SUMMARY_FILE,
     TRACES_FILE,
     PAGE_FILE,
+    LATENCY_FILE,
     "latency.png",
     "latency.svg",
     "latency.pdf",
@@ -117,12 +121,6 @@ impl Folder {
 
 fn create(path: &Path) -> Result<(), Failure> {
     Ok(fs::create_dir_all(path).context(format_args!("create the folder {}", path.display()))?)
-}
-
-fn suffixed(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }
 
 /// Creates the first of `STEM`, `STEM-2`, `STEM-3` … that does not exist.

@@ -62,6 +62,8 @@ fn a_run_is_topped_up_after_a_torn_row_but_never_mixed_with_another() {
 fn a_folder_in_use_or_with_other_results_is_left_alone() {
     let lab = lab_or_skip!();
     fs::create_dir(lab.path("out")).unwrap();
+    lab.write("out/latency.csv", "somebody's data\n");
+    lab.fails(&format!("{RUN} --out out"), 1, "already holds latency.csv");
     lab.write("out/samples.csv", "somebody's data\n");
     lab.fails(&format!("{RUN} --out out"), 1, "already holds samples.csv");
 
