@@ -19,6 +19,17 @@ const NOTATION_ROWS: usize = 10_000;
 const TEXT_BYTES: usize = 2000;
 /// How spreadsheets, R and pandas write "no value".
 const BLANKS: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
+/// What a spreadsheet's user calls a row that sums up the others.
+const TOTALS: [&str; 8] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grand_total",
+    "sum",
+    "average",
+    "mean",
+    "median",
+];
 /// A row that has one of these names, and another field, is the header.
 const HEADER_MARKS: [&str; 6] = [
     "handshake",
@@ -136,7 +147,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn holds_integers(&self, column: usize) -> bool {
-        let ends = ["_bytes", "_packets", "sample", "samples", "failures"];
+        let ends = ["_bytes", "_packets", "sample", "samples", "failures", "mtu"];
         let name = self.names.get(column);
         name.is_some_and(|name| ends.iter().any(|end| name.ends_with(end)))
     }
@@ -156,7 +167,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// Visits the rows under the header, but not empty ones, comments or repeats of the header.
+    /// Visits the rows under the header, but not empty ones, comments, totals or the header again.
     pub(crate) fn for_each_row(
         &self,
         mut visit: impl FnMut(&Row) -> Result<(), Failure>,
@@ -164,11 +175,13 @@ impl<'a> Sheet<'a> {
         let mut records = reader(&self.text[self.body..], self.separator);
         let mut record = StringRecord::new();
         let mut width = None;
+        let handshake = self.names.iter().position(|name| name == "handshake");
         while records.read_record(&mut record)? {
             let first = record[0].trim_start();
             if record.iter().all(|field| field.trim().is_empty())
                 || first.starts_with("# ")
                 || self.is_header(&record)
+                || is_total(&record, handshake)
             {
                 continue;
             }
@@ -198,6 +211,15 @@ impl<'a> Sheet<'a> {
             && !self.names.is_empty()
             && (record.iter().zip(&self.names)).all(|(field, name)| column_name(field) == *name)
     }
+}
+
+/// A row goes by its `handshake` field if it has one, so that a note cannot make it a total.
+fn is_total(record: &StringRecord, handshake: Option<usize>) -> bool {
+    let own = handshake.and_then(|column| record.get(column));
+    let mut fields = own.into_iter().chain(record);
+    let name = fields.find(|field| !field.trim().is_empty());
+    // The slash of a real name settles nearly every row, and cheaply.
+    name.is_some_and(|name| !name.contains('/') && TOTALS.contains(&&*column_name(name)))
 }
 
 /// The header's names, and the offset at which it ends.
@@ -353,10 +375,11 @@ impl Row<'_> {
     /// A setting's value, the same however a spreadsheet has spelled it.
     pub(crate) fn setting(&self, column: usize) -> Result<String, Failure> {
         let text = self.text(column)?;
+        let whole = self.sheet.holds_integers(column);
         // A list of CPUs, such as 0,1, only looks like a number.
         if text.starts_with(char::is_numeric)
             && !self.sheet.names[column].ends_with("_cpus")
-            && let Ok(number) = self.sheet.notation(column).parse(text, false)
+            && let Ok(number) = self.sheet.notation(column).parse(text, whole)
         {
             return Ok(number.to_string());
         }

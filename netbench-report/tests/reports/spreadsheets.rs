@@ -48,6 +48,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
         format!("Handshake, latency,,\n\"Run of\nMay\"\n\n{CLEAN}"),
         format!("{CLEAN}{header}\n"),
         format!("{CLEAN}optls/é,30.9,10"),
+        format!("{CLEAN}Total,92.7,3000,0,3,,7412.375,3136,1.5\n"),
+        each_line(CLEAN, |fields| format!("mean,{}", fields.join(","))) + "Sum:,,92.7\n",
         format!("sep=;\n{continental}"),
         continental.replace(';', "\t"),
         continental
@@ -73,6 +75,26 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for content in texts.map(String::into_bytes).into_iter().chain(encodings) {
         let shown = String::from_utf8_lossy(&content);
         assert_eq!(read(&content).as_ref(), Ok(&expected), "{shown}");
+    }
+}
+
+#[test]
+fn a_total_under_a_summary_is_no_cell() {
+    let lab = Lab::new();
+    let summary = "handshake,rtt_ms,rate_mbit,server_finished_median_ms\n\
+                   a,10,100,21\nb,10,100,32\nGrand Total,20,200,53\n";
+    lab.run(&["report", &lab.file("in.csv", summary)]).unwrap();
+    assert_eq!(lab.column("summary.csv", "handshake"), ["a", "b"]);
+}
+
+#[test]
+fn a_whole_setting_may_have_its_thousands_separated() {
+    for (column, field) in [("mtu", "\"1,500\""), ("response_bytes", "1.500")] {
+        let text = format!(
+            "handshake,rtt_ms,rate_mbit,sample,status,server_finished_ms,{column}\n\
+             a,10,100,0,ok,21,{field}\n"
+        );
+        assert_eq!(read(text).unwrap()[0].cell.setting(column), "1500");
     }
 }
 
