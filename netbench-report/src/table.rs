@@ -191,9 +191,12 @@ impl fmt::Display for Table {
         let is_right = self.alignments(false, true);
         let line = |cells: Vec<&str>| {
             let padded = cells.iter().enumerate().map(|(column, cell)| {
-                match (printable(cell), widths[column].unwrap_or(0)) {
-                    (cell, width) if is_right[column] => format!("{cell:>width$}"),
-                    (cell, width) => format!("{cell:<width$}"),
+                // A format's own padding panics above 65,535 characters.
+                let (cell, width) = (printable(cell), widths[column].unwrap_or(0));
+                let padding = " ".repeat(width.saturating_sub(cell.chars().count()));
+                match is_right[column] {
+                    true => padding + &cell,
+                    false => cell + &padding,
                 }
             });
             padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()

@@ -5,6 +5,9 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
+/// Nearer to the limits of `f64`, a scale with room at its ends would be endless.
+const EXTREME: f64 = 1e100;
+
 /// What an axis measures, and how.
 #[derive(Clone, Debug)]
 pub struct Axis {
@@ -43,7 +46,7 @@ impl Axis {
     }
 
     pub(super) fn can_show(&self, value: f64) -> bool {
-        value.is_finite() && (value > 0.0 || !self.log)
+        value.abs() < EXTREME && (value > 1.0 / EXTREME || !self.log)
     }
 
     /// A scale that holds `values`, with a little room at its ends.

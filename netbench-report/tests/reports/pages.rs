@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use netbench_report::chart::{Axis, Bars, Chart};
+use netbench_report::chart::{Axis, Bar, BarGroup, Bars, Chart};
 use netbench_report::{Page, Table};
 
 use super::*;
@@ -58,4 +58,27 @@ fn files_of_another_kind_of_page_or_outside_the_folder_stay() {
         names.map(|name| lab.path(name).exists()),
         [true, true, false]
     );
+}
+
+#[test]
+fn values_at_the_limits_of_a_float_leave_a_scale_finite() {
+    for log in [false, true] {
+        let lab = Lab::new();
+        let bar = |value: f64| Bar::new("a", Some(value.into()));
+        let group = BarGroup::new("", [5e-324, 1.0, 100.0, f64::MAX, f64::MAX].map(bar).into());
+        let bars = Bars::new(Axis::new("ms").log(log), "time", vec![group]);
+        let chart = Chart::bars("Extremes", bars);
+        chart
+            .write(&lab.path("out/a"), "150".parse().unwrap())
+            .unwrap();
+        assert_has(&lab.output("a.svg"), ">100<");
+    }
+}
+
+#[test]
+fn a_terminal_table_pads_a_cell_of_any_length() {
+    let (mut table, long) = (Table::new(["name", "n"]), "x".repeat(70_000));
+    table.row([&long, "1"]);
+    let heading = format!("name{}  n", " ".repeat(69_996));
+    assert_eq!(table.to_string(), format!("{heading}\n{long}  1\n"));
 }
