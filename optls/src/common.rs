@@ -1,10 +1,8 @@
 //! The options and files that the client and the server have in common.
 
-use std::fmt;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -79,36 +77,6 @@ impl CommonOptions {
 
     pub fn alpn_protocols(&self) -> Vec<Vec<u8>> {
         self.alpn.iter().map(|name| name.clone().into()).collect()
-    }
-}
-
-/// `HOST:PORT`, with an IPv6 address in brackets.
-#[derive(Clone)]
-pub struct Address {
-    pub host: String,
-    pub port: u16,
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.host.contains(':') {
-            true => write!(f, "[{}]:{}", self.host, self.port),
-            false => write!(f, "{}:{}", self.host, self.port),
-        }
-    }
-}
-
-impl FromStr for Address {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text.rsplit_once(':').and_then(|(host, port)| {
-            let host = host.trim_start_matches('[').trim_end_matches(']');
-            let plain = !host.is_empty() && !host.contains('/');
-            plain.then_some((host.to_owned(), port.parse().ok()?))
-        });
-        let (host, port) = parts.ok_or("give HOST:PORT, such as localhost:4433 or [::1]:4433")?;
-        Ok(Self { host, port })
     }
 }
 

@@ -1,7 +1,9 @@
 //! `optls`: a client and a server for OPTLS, KEMTLS and TLS 1.3.
 
+mod address;
 mod client;
 mod common;
+mod http;
 mod server;
 
 use std::process::ExitCode;

@@ -9,13 +9,11 @@ use optls_cli_support::Failure;
 use rustls_optls::pki_types::ServerName;
 use rustls_optls::tokio::TlsConnector;
 use rustls_optls::{ClientConfig, ClientConnection, Handshake, explain};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpStream, lookup_host};
 
-use crate::common::Address;
-
-const MAX_RESPONSE_BYTES: usize = 16 << 20;
-const MAX_HEADERS: usize = 256;
+use crate::address::Address;
+use crate::http::read_response;
 
 pub struct Target<'a> {
     pub address: &'a Address,
@@ -128,60 +126,5 @@ fn help(error: &rustls_optls::Error) -> Option<&'static str> {
         (AlertReceived(CertificateRequired), _) => Some("pass --cert and --key"),
         (InvalidCertificate(_), _) => Some("check --root and --name, or the server's certificate"),
         _ => None,
-    }
-}
-
-/// The status and the body, which ends at its Content-Length or else with the stream.
-async fn read_response(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<(u16, Vec<u8>)> {
-    let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
-    let mut received = Vec::new();
-    let mut head = None;
-    loop {
-        let ended = stream.read_buf(&mut received).await? == 0;
-        if received.len() > MAX_RESPONSE_BYTES {
-            return Err(invalid(format!(
-                "the response is over {} MiB",
-                MAX_RESPONSE_BYTES >> 20
-            )));
-        }
-        if head.is_none() {
-            head = Head::parse(&received)
-                .map_err(|error| invalid(format!("the response is not HTTP: {error}")))?;
-        }
-        match &head {
-            Some(head)
-                if head
-                    .body_bytes
-                    .map_or(ended, |n| received.len() - head.bytes >= n) =>
-            {
-                return Ok((head.status, received.split_off(head.bytes)));
-            }
-            _ if ended => return Err(invalid("the response is cut off".into())),
-            _ => {}
-        }
-    }
-}
-
-struct Head {
-    status: u16,
-    bytes: usize,
-    body_bytes: Option<usize>,
-}
-
-impl Head {
-    /// `None` while `received` is only a part of it.
-    fn parse(received: &[u8]) -> Result<Option<Self>, httparse::Error> {
-        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
-        let mut response = httparse::Response::new(&mut headers);
-        let httparse::Status::Complete(bytes) = response.parse(received)? else {
-            return Ok(None);
-        };
-        let mut headers = response.headers.iter();
-        let length = headers.find(|header| header.name.eq_ignore_ascii_case("content-length"));
-        Ok(Some(Self {
-            status: response.code.ok_or(httparse::Error::Status)?,
-            bytes,
-            body_bytes: length.and_then(|header| str::from_utf8(header.value).ok()?.parse().ok()),
-        }))
     }
 }

@@ -13,7 +13,8 @@ use rustls_optls::client::Resumption;
 use rustls_optls::pki_types::ServerName;
 use rustls_optls::{ClientConfig, ConfigError, Handshake};
 
-use crate::common::{self, Address, CommonOptions, parse_seconds};
+use crate::address::Address;
+use crate::common::{self, CommonOptions, parse_seconds};
 use fetch::Target;
 use report::Report;
 

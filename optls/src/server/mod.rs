@@ -16,6 +16,7 @@ use rustls_optls::{Ephemeral, Identity, ServerConfig, Workers};
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tracing::level_filters::LevelFilter;
 
+use crate::address::Address;
 use crate::common::{self, CommonOptions, parse_seconds};
 
 const BACKLOG: u32 = 1024;
@@ -38,7 +39,7 @@ pub struct Options {
     key: Vec<PathBuf>,
     /// Where to listen; port 0 takes a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:4433")]
-    listen: common::Address,
+    listen: Address,
     /// Demand a client certificate under a root in this file; repeat for several
     #[arg(long, value_name = "FILE")]
     client_root: Vec<PathBuf>,
@@ -123,7 +124,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     })
 }
 
-async fn listen(address: &common::Address) -> io::Result<TcpListener> {
+async fn listen(address: &Address) -> io::Result<TcpListener> {
     let mut found = lookup_host((address.host.as_str(), address.port)).await?;
     let address = found.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
     let socket = match address.is_ipv4() {

@@ -5,29 +5,16 @@ use std::io;
 use optls_cli_support::printable;
 use rustls_optls::ServerConnection;
 use rustls_optls::tokio::TlsStream;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use crate::common::suite_name;
-
-const MAX_REQUEST_BYTES: usize = 32 << 10;
-const MAX_HEADERS: usize = 128;
-
-enum Request {
-    Page { with_body: bool },
-    Refused { status: &'static str },
-}
+use crate::http::{Request, read_request};
 
 /// Answers one request, and closes.
 pub async fn serve(mut stream: TlsStream<TcpStream, ServerConnection>) -> io::Result<()> {
-    let mut received = Vec::new();
-    let request = loop {
-        if stream.read_buf(&mut received).await? == 0 {
-            return stream.shutdown().await;
-        }
-        if let Some(request) = parse(&received) {
-            break request;
-        }
+    let Some(request) = read_request(&mut stream).await? else {
+        return stream.shutdown().await;
     };
     let (status, body, with_body) = match request {
         Request::Page { with_body } => ("200 OK", describe(stream.get_ref().1), with_body),
@@ -41,24 +28,6 @@ pub async fn serve(mut stream: TlsStream<TcpStream, ServerConnection>) -> io::Re
     );
     stream.write_all(response.as_bytes()).await?;
     stream.shutdown().await
-}
-
-/// `None` while more of the request's head is to come.
-fn parse(received: &[u8]) -> Option<Request> {
-    let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
-    let mut request = httparse::Request::new(&mut headers);
-    let status = match request.parse(received) {
-        Err(_) => "400 Bad Request",
-        Ok(head) if head.is_partial() && received.len() <= MAX_REQUEST_BYTES => return None,
-        Ok(head) if head.is_partial() => "431 Request Header Fields Too Large",
-        Ok(_) => match (request.method?, request.path?.split('?').next()?) {
-            ("GET", "/") => return Some(Request::Page { with_body: true }),
-            ("HEAD", "/") => return Some(Request::Page { with_body: false }),
-            (_, "/") => "405 Method Not Allowed",
-            _ => "404 Not Found",
-        },
-    };
-    Some(Request::Refused { status })
 }
 
 fn describe(connection: &ServerConnection) -> String {
