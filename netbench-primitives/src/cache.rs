@@ -16,10 +16,10 @@ const LIMIT_MIB: u64 = 256;
 const START_ANEW: &str = "give --out another folder, or pass --fresh to start anew";
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
+pub struct Saved {
     format: u32,
     cpu: String,
-    rows: Vec<Record>,
+    pub rows: Vec<Record>,
 }
 
 /// A folder that this process has to itself.
@@ -107,7 +107,7 @@ impl Drop for Cache {
     }
 }
 
-fn load(path: &Path, cpu: &str) -> Result<Saved, Failure> {
+pub fn load(path: &Path, cpu: &str) -> Result<Saved, Failure> {
     let refuse = |cause| Failure::new(format!("{}: {cause}", path.display())).help(START_ANEW);
     let content = read_limited(path, LIMIT_MIB)?;
     match serde_json::from_str::<Saved>(&to_utf8(&content)) {

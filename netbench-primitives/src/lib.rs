@@ -8,6 +8,9 @@ mod adapters;
 mod builtin;
 mod cache;
 mod command;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod measure;
 mod process;
 mod protocol;

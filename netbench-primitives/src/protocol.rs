@@ -60,20 +60,41 @@ pub fn line(words: &str, fields: &[Vec<u8>]) -> String {
     words.to_owned() + &fields.collect::<String>()
 }
 
+/// The kind and the back end that an adapter announces.
+pub fn parse_greeting(greeting: &str) -> Result<(Kind, String), Trouble> {
+    if let Some(reason) = greeting.strip_prefix("missing ") {
+        return Err(Trouble::Missing(quote(reason)));
+    }
+    let ready = |kind: Kind| {
+        let backend = greeting.strip_prefix(&format!("ready {} ", kind.word()))?;
+        Some((kind, quote(backend)))
+    };
+    ([Kind::Nike, Kind::TwoSided, Kind::Kem].into_iter())
+        .find_map(ready)
+        .ok_or_else(|| unexpected(greeting, "\"ready KIND BACKEND\""))
+}
+
+/// The milliseconds and the fields in a reply to `verb`.
+pub fn parse_reply(verb: &str, reply: &str) -> Result<(f64, Vec<Vec<u8>>), Trouble> {
+    let wanted = if ["keygen", "encapsulate"].contains(&verb) {
+        2
+    } else {
+        1
+    };
+    let parse = || {
+        let mut words = reply.split_whitespace();
+        let nanoseconds: u64 = words.next()?.parse().ok()?;
+        let fields: Vec<_> = words.map(hex::decode).collect::<Result<_, _>>().ok()?;
+        (fields.len() == wanted).then_some((nanoseconds as f64 / 1e6, fields))
+    };
+    let expected = || format!("the nanoseconds and {wanted} hex field(s) of {verb}");
+    parse().ok_or_else(|| unexpected(reply, &expected()))
+}
+
 impl Adapter {
     pub fn start(launch: &Launch, timeout: Duration) -> Result<Self, Trouble> {
         let mut process = Process::start(launch, timeout)?;
-        let greeting = process.receive()?;
-        if let Some(reason) = greeting.strip_prefix("missing ") {
-            return Err(Trouble::Missing(quote(reason)));
-        }
-        let ready = |kind: Kind| {
-            let backend = greeting.strip_prefix(&format!("ready {} ", kind.word()))?;
-            Some((kind, quote(backend)))
-        };
-        let (kind, backend) = ([Kind::Nike, Kind::TwoSided, Kind::Kem].into_iter())
-            .find_map(ready)
-            .ok_or_else(|| unexpected(&greeting, "\"ready KIND BACKEND\""))?;
+        let (kind, backend) = parse_greeting(&process.receive()?)?;
         Ok(Self {
             process,
             kind,
@@ -85,19 +106,6 @@ impl Adapter {
     pub fn ask(&mut self, request: &Request) -> Result<(f64, Vec<Vec<u8>>), Trouble> {
         let Request { verb, side, fields } = request;
         self.process.send(&line(&format!("{verb} {side}"), fields));
-        let reply = self.process.receive()?;
-        let wanted = if ["keygen", "encapsulate"].contains(verb) {
-            2
-        } else {
-            1
-        };
-        let parse = || {
-            let mut words = reply.split_whitespace();
-            let nanoseconds: u64 = words.next()?.parse().ok()?;
-            let fields: Vec<_> = words.map(hex::decode).collect::<Result<_, _>>().ok()?;
-            (fields.len() == wanted).then_some((nanoseconds as f64 / 1e6, fields))
-        };
-        let expected = || format!("the nanoseconds and {wanted} hex field(s) of {verb}");
-        parse().ok_or_else(|| unexpected(&reply, &expected()))
+        parse_reply(verb, &self.process.receive()?)
     }
 }

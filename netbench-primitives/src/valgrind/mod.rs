@@ -1,6 +1,6 @@
 //! Instructions, hot spots and memory, from valgrind's tools.
 
-mod callgrind;
+pub mod callgrind;
 
 use std::path::Path;
 use std::time::Duration;
