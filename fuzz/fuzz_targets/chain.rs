@@ -1,0 +1,4 @@
+//! The `chain` target.
+#![no_main]
+
+optls_fuzz::fuzz!(CHAIN);

@@ -1,0 +1,4 @@
+//! The `client` target.
+#![no_main]
+
+optls_fuzz::fuzz!(CLIENT);

@@ -1,0 +1,4 @@
+//! The `document` target.
+#![no_main]
+
+optls_fuzz::fuzz!(DOCUMENT);

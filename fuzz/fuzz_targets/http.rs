@@ -1,0 +1,4 @@
+//! The `http` target.
+#![no_main]
+
+optls_fuzz::fuzz!(HTTP);

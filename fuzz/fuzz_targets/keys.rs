@@ -1,0 +1,4 @@
+//! The `keys` target.
+#![no_main]
+
+optls_fuzz::fuzz!(KEYS);

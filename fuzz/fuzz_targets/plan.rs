@@ -1,0 +1,4 @@
+//! The `plan` target.
+#![no_main]
+
+optls_fuzz::fuzz!(PLAN);

@@ -1,0 +1,4 @@
+//! The `primitives` target.
+#![no_main]
+
+optls_fuzz::fuzz!(PRIMITIVES);

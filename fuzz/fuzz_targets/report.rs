@@ -1,0 +1,4 @@
+//! The `report` target.
+#![no_main]
+
+optls_fuzz::fuzz!(REPORT);

@@ -1,0 +1,4 @@
+//! The `results` target.
+#![no_main]
+
+optls_fuzz::fuzz!(RESULTS);

@@ -1,0 +1,4 @@
+//! The `server` target.
+#![no_main]
+
+optls_fuzz::fuzz!(SERVER);

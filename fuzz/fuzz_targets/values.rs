@@ -1,0 +1,4 @@
+//! The `values` target.
+#![no_main]
+
+optls_fuzz::fuzz!(VALUES);

@@ -1,0 +1,86 @@
+//! The handshakes that are attacked.
+
+use std::sync::LazyLock;
+
+use rustls_optls::client::Resumption;
+use rustls_optls::server::ServerSessionMemoryCache;
+use rustls_optls::{ClientConfig, ServerConfig};
+
+use super::support::{Pair, Setup, algorithm};
+use super::wiretap::SUITE;
+
+const DIRECT: [&str; 15] = [
+    "optls/x25519",
+    "optls/x25519+cached",
+    "optls/x25519+mutual",
+    "optls/x25519+resumed",
+    "optls/x25519+mutual+resumed",
+    "optls/ctidh-512+reuse",
+    "kemtls/mlkem512",
+    "kemtls/x25519/mlkem512+mutual",
+    "kemtls/x25519/kyber512",
+    "kemtls/x25519/mlkem512+resumed",
+    "pdk/x25519/mlkem512",
+    "tls/x25519/ed25519",
+    "tls/x25519/ed25519+mutual",
+    "tls/x25519/ed25519+resumed",
+    "tls/x25519mlkem768/falcon512",
+];
+
+/// These are the client's fallback, which it reaches by a HelloRetryRequest.
+const RETRIED: [&str; 3] = [
+    "optls/x25519",
+    "kemtls/x25519/mlkem512",
+    "tls/x25519/ed25519",
+];
+const REFUSED_FIRST: &str = "kemtls/kyber768";
+const GROUPS: [&str; 5] = [
+    "x25519",
+    "mlkem512",
+    "kyber512",
+    "x25519mlkem768",
+    "ctidh-512",
+];
+
+pub static SCENARIOS: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+    let direct = DIRECT.map(|name| Scenario::new(name, false));
+    let retried = RETRIED.map(|name| Scenario::new(name, true));
+    direct.into_iter().chain(retried).collect()
+});
+
+pub struct Scenario {
+    client: ClientConfig,
+    server: ServerConfig,
+    resumed: bool,
+}
+
+impl Scenario {
+    fn new(name: &str, retried: bool) -> Self {
+        let setup = Setup::new(name);
+        let (client, server) = match retried {
+            true => {
+                let first =
+                    ClientConfig::builder_for(REFUSED_FIRST.parse().unwrap(), setup.roots());
+                (first.with_fallback(setup.handshake), setup.server())
+            }
+            false => (setup.client(), setup.server()),
+        };
+        let server = server.with_key_exchanges(&GROUPS.map(algorithm));
+        Self {
+            client: client.with_cipher_suites(&SUITE).build().unwrap(),
+            server: server.with_cipher_suites(&SUITE).build().unwrap(),
+            resumed: setup.handshake.is_resumed(),
+        }
+    }
+
+    /// Configurations that remember nothing of earlier inputs, and have a ticket if they need one.
+    pub fn configs(&self) -> (ClientConfig, ServerConfig) {
+        let (mut client, mut server) = (self.client.clone(), self.server.clone());
+        client.resumption = Resumption::in_memory_sessions(32);
+        server.session_storage = ServerSessionMemoryCache::new(8);
+        if self.resumed {
+            Pair::new(&client, &server).complete();
+        }
+        (client, server)
+    }
+}
