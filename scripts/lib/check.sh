@@ -13,16 +13,20 @@ trap '[[ ! -e $work/log ]] || cat "$work/log" >&2; echo "failed: $BASH_COMMAND" 
 set -o errtrace
 cd "$work" || exit 1
 
+# from_conda_forge PROGRAM VERSION: puts it on PATH, and installs it if need be.
+from_conda_forge() {
+    [[ -x $tools/$1/bin/$1 ]] || micromamba create -q -y -p "$tools/$1" -c conda-forge "$1=$2"
+    PATH=$tools/$1/bin:$PATH
+}
+
 # Puts OpenSSL 3.5, the first with ML-KEM and ML-DSA, on PATH.
 need_openssl() {
-    [[ -x $tools/openssl/bin/openssl ]] ||
-        micromamba create -q -y -p "$tools/openssl" -c conda-forge 'openssl=3.5'
-    PATH=$tools/openssl/bin:$PATH
+    from_conda_forge openssl 3.5
     openssl version | grep 'OpenSSL 3\.5'
 }
 
-# sh_blocks PAGE: prints the `sh` blocks of a page in docs.
-sh_blocks() { awk '/^```/ { inside = ($0 == "```sh"); next } inside' "$repository/docs/$1"; }
+# sh_blocks PAGE: prints the `sh` blocks of a page, given by its path in the repository.
+sh_blocks() { awk '/^```/ { inside = ($0 == "```sh"); next } inside' "$repository/$1"; }
 
 # Runs a command that must succeed.
 run() { "$@" >"$work/log" 2>&1; }
