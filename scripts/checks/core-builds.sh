@@ -14,10 +14,14 @@ vectors() {
 
 library() {
     local backend root=$PWD/target/core/gcc/installed
-    build gcc '' CC=gcc GMP=1 DESTDIR="$root" PREFIX= all install test-{field,wiping,timing,faults}
+    build gcc '' CC=gcc GMP=1 DESTDIR="$root" PREFIX= all install test-{field,wiping,timing,faults,lanes}
     gcc -I"$root/include" csidh-sys/examples/exchange.c -L"$root/lib" -lcsidh -lgmp -o "$root/exchange"
     "$root/exchange" ctidh-p2048
     "$root/exchange" fast-p2048
+    # C++ finds a function only if its header gives it C linkage.
+    echo 'int main() { csidh_earlier_context_free(0); csidh_lab_multiply_rate(0); csidh_wipe_stack(); }' |
+        g++ -I"$root/include" -include csidh_earlier.h -include csidh_lab.h -x c++ - \
+            -L"$root/lib" -lcsidh -lgmp -o "$root/from-c++"
     if nm --extern-only --defined-only --just-symbols "$root/lib/libcsidh.a" | grep -v '^csidh_'; then
         echo "error: the library exports the names above" >&2
         return 1
