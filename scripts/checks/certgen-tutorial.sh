@@ -13,7 +13,7 @@ refused() {
 }
 export -f refused
 
-sh_blocks certificates.md | sed '/# refused/s/^/refused /' >tutorial
+sh_blocks docs/certificates.md | sed '/# refused/s/^/refused /' >tutorial
 commands=$(grep -c 'certgen ' tutorial)
 run bash -euxo pipefail tutorial </dev/null
 echo "docs/certificates.md: $commands commands ran"

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib/netbench.sh
 source scripts/lib/netbench.sh
 
-sh_blocks experiments.md >tutorial.sh
+sh_blocks docs/experiments.md >tutorial.sh
 PATH=$(dirname "$NETBENCH"):$PATH bash -eux tutorial.sh
 results complete race ""
 [[ $(grep -c ,ok, chains/samples.csv) == 32 ]] || fail "the merged run is not whole"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs every `sh` block of docs/optls.md in an empty folder, with free ports for the page's own.
+# Runs every `sh` block of the README and of docs/optls.md in an empty folder, with free ports for
+# the pages' own.
 set -euo pipefail
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
@@ -27,9 +28,9 @@ while read command; do
         grep -Fx -e "handshake        $asked" -e "  \"handshake\": \"$asked\"," report
         clients=$((clients + 1))
     else
-        eval "$command"
+        eval "$command" </dev/null
     fi
-done < <(sh_blocks optls.md)
+done < <(sh_blocks README.md && sh_blocks docs/optls.md)
 
 ((clients > 0))
-echo "docs/optls.md: $clients clients got the handshake that they asked for"
+echo "$clients clients got the handshake that they asked for"

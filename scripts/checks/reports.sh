@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
 
-sh_blocks reports.md >tutorial.sh
+sh_blocks docs/reports.md >tutorial.sh
 bash -eux tutorial.sh
 
 xmllint --noout --huge figures/latency.svg figures/plots/*.svg

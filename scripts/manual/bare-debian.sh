@@ -3,7 +3,6 @@
 # asks for: Rust, which is copied from this machine, and a C compiler. It needs root and debootstrap.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-repository=$PWD
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
 

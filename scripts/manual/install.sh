@@ -3,7 +3,6 @@
 # `cargo package` makes. Then it deletes all that they were built from, and runs a race with each.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-repository=$PWD
 # shellcheck source=scripts/lib/check.sh
 source scripts/lib/check.sh
 
