@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use netbench_report::typed::{line_of, lookalike};
 use netbench_report::{read_limited, to_utf8, write_atomically};
 use optls_cli_support::Failure;
 use serde::Deserialize;
@@ -124,14 +125,13 @@ pub fn read(path: &Path, work: &Path) -> Result<Vec<Subject>, Failure> {
     let content = read_limited(path, LIMIT_MIB)?;
     let text = to_utf8(&content).replace("\r\n", "\n").replace('\r', "\n");
     let file: File = toml::from_str(&text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start));
-        let line = 1 + before.unwrap_or_default().matches('\n').count();
-        Failure::usage(format!(
-            "{}, line {line}: {}",
-            path.display(),
-            error.message()
-        ))
-        .help("docs/primitives.md describes the file")
+        let offset = error.span().map_or(0, |span| span.start);
+        let (path, line, cause) = (path.display(), line_of(&text, offset), error.message());
+        let help = lookalike(&text, offset);
+        Failure::usage(format!("{path}, line {line}: {cause}")).help(
+            help.as_deref()
+                .unwrap_or("docs/primitives.md describes the file"),
+        )
     })?;
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);

@@ -44,6 +44,7 @@ mod table;
 mod tally;
 mod text;
 mod trace;
+pub mod typed;
 mod warnings;
 
 pub use cell::{Cell, SETTINGS};

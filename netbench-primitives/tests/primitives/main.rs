@@ -254,6 +254,7 @@ fn a_mistake_in_the_toml_is_named_with_its_line() {
             "line 6: unknown field `instal`",
         ),
         ("\"toy\"", "\"../toy\"", "line 3: a name is"),
+        ("level = 3", "level =\u{a0}3", "U+00A0 stands for"),
         ("level = 3", "level = 128", "line 14: a level is"),
         ("[\"{binary}\"]", "[]", "line 32: a command needs"),
     ] {

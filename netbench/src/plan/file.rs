@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use clap::ValueEnum;
+use netbench_report::typed::lookalike;
 use optls_cli_support::nearest;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -96,28 +97,13 @@ pub(super) fn parse(text: &str) -> Result<Plan, Mistake> {
 }
 
 fn not_toml(text: &str, error: &toml::de::Error) -> Mistake {
-    // What a word processor or a web page puts in place of a space or a quote.
-    const LOOKALIKES: [char; 6] = ['\u{a0}', '\u{202f}', '‘', '’', '“', '”'];
     let offset = error.span().map(|span| span.start);
-    let line = offset.and_then(|offset| text.lines().nth(line_of(text, offset) - 1));
-    let lookalike = line.and_then(|line| line.chars().find(|c| LOOKALIKES.contains(c)));
-    let cause = match lookalike.map(u32::from) {
-        Some(code) => format!("U+{code:04X} stands for a plain space or quote; type it again"),
-        None => error.message().into(),
-    };
+    let lookalike = offset.and_then(|offset| lookalike(text, offset));
+    let cause = lookalike.as_deref().unwrap_or(error.message());
     Mistake {
         offset,
         cause: format!("not valid TOML: {cause}"),
     }
-}
-
-/// The number, from 1, of the line that has the byte at `offset`.
-pub(super) fn line_of(text: &str, offset: usize) -> usize {
-    1 + text
-        .bytes()
-        .take(offset)
-        .filter(|&byte| byte == b'\n')
-        .count()
 }
 
 fn at<T>(place: &Spanned<T>, cause: impl Into<String>) -> Mistake {

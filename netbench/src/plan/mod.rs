@@ -8,6 +8,7 @@ mod shard;
 
 use std::path::Path;
 
+use netbench_report::typed::line_of;
 use optls_cli_support::Failure;
 use serde::{Deserialize, Serialize};
 
@@ -146,7 +147,7 @@ impl Plan {
     /// Parses and checks the TOML of a plan. Errors name `origin` and the line.
     pub fn parse(text: &str, origin: &str) -> Result<Self, Failure> {
         file::parse(text).map_err(|mistake| {
-            let line = mistake.offset.map(|offset| file::line_of(text, offset));
+            let line = mistake.offset.map(|offset| line_of(text, offset));
             let place = line.map_or(String::new(), |line| format!(", line {line}"));
             Failure::usage(format!("{origin}{place}: {}", mistake.cause))
         })
