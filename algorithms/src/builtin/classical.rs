@@ -11,6 +11,7 @@ use x25519_dalek::StaticSecret;
 use super::private_key::{
     decode_curve_key, decode_ec_key, encode_curve_key, malformed, missing_public_key,
 };
+use super::seeded::seeded_methods;
 use crate::{Error, KeyPair, Keys, Nike, SharedSecret, Signature, State, random_bytes};
 
 pub(super) const X25519_BYTES: usize = 32;
@@ -49,21 +50,7 @@ impl Keys for X25519 {
         X25519_BYTES
     }
 
-    fn is_slow(&self) -> bool {
-        false
-    }
-
-    fn generate(&self) -> Result<KeyPair, Error> {
-        Ok(Self::pair(&*random_bytes()?))
-    }
-
-    fn load(&self, private: &[u8], _public: Option<&[u8]>) -> Result<KeyPair, Error> {
-        decode_curve_key(private).map(Self::pair)
-    }
-
-    fn stores_public_key(&self) -> bool {
-        false
-    }
+    seeded_methods!(decode_curve_key);
 }
 
 impl Nike for X25519 {
@@ -91,10 +78,10 @@ impl Nike for X25519 {
 pub(super) struct Ed25519;
 
 impl Ed25519 {
-    fn pair(seed: &[u8; 32]) -> Result<KeyPair, Error> {
-        let key = Ed25519KeyPair::from_seed_unchecked(seed).map_err(malformed)?;
+    fn pair(seed: &[u8; 32]) -> KeyPair {
+        let key = Ed25519KeyPair::from_seed_unchecked(seed).expect("any 32 bytes are a seed");
         let public = key.public_key().as_ref().to_vec();
-        Ok(KeyPair::new(encode_curve_key(seed), public).with_state(key))
+        KeyPair::new(encode_curve_key(seed), public).with_state(key)
     }
 }
 
@@ -103,21 +90,7 @@ impl Keys for Ed25519 {
         32
     }
 
-    fn is_slow(&self) -> bool {
-        false
-    }
-
-    fn generate(&self) -> Result<KeyPair, Error> {
-        Self::pair(&*random_bytes()?)
-    }
-
-    fn load(&self, private: &[u8], _public: Option<&[u8]>) -> Result<KeyPair, Error> {
-        Self::pair(decode_curve_key(private)?)
-    }
-
-    fn stores_public_key(&self) -> bool {
-        false
-    }
+    seeded_methods!(decode_curve_key);
 }
 
 impl Signature for Ed25519 {

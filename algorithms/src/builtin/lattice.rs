@@ -9,6 +9,7 @@ use ml_kem::{Decapsulate, KeyExport, TryKeyInit};
 use zeroize::Zeroizing;
 
 use super::private_key::{decode_seed, encode_seed};
+use super::seeded::seeded_methods;
 use crate::{Error, Kem, KeyPair, Keys, SharedSecret, Signature, random_bytes};
 
 // A macro, since the bounds that generic code would need are private to ml-kem.
@@ -35,21 +36,7 @@ macro_rules! ml_kem {
                 size_of::<ml_kem::Key<ml_kem::$module::EncapsulationKey>>()
             }
 
-            fn is_slow(&self) -> bool {
-                false
-            }
-
-            fn generate(&self) -> Result<KeyPair, Error> {
-                Ok(Self::pair(&*random_bytes()?))
-            }
-
-            fn load(&self, private: &[u8], _public: Option<&[u8]>) -> Result<KeyPair, Error> {
-                decode_seed(private).map(Self::pair)
-            }
-
-            fn stores_public_key(&self) -> bool {
-                false
-            }
+            seeded_methods!(decode_seed);
 
             fn precheck(&self, public: &[u8]) -> Result<(), Error> {
                 Self::parse(public).map(drop)
@@ -110,21 +97,7 @@ where
         size_of::<EncodedVerifyingKey<P>>()
     }
 
-    fn is_slow(&self) -> bool {
-        false
-    }
-
-    fn generate(&self) -> Result<KeyPair, Error> {
-        Ok(Self::pair(&*random_bytes()?))
-    }
-
-    fn load(&self, private: &[u8], _public: Option<&[u8]>) -> Result<KeyPair, Error> {
-        decode_seed(private).map(Self::pair)
-    }
-
-    fn stores_public_key(&self) -> bool {
-        false
-    }
+    seeded_methods!(decode_seed);
 }
 
 impl<P: MlDsaParams + 'static> Signature for MlDsa<P>

@@ -6,6 +6,7 @@ mod isogeny;
 mod lattice;
 mod pqclean;
 mod private_key;
+mod seeded;
 
 use csidh::Scheme;
 use der::asn1::ObjectIdentifier;

@@ -1,0 +1,25 @@
+//! What the algorithms whose whole key comes from a random seed have in common.
+
+/// The `Keys` methods of a quick algorithm whose `Self::pair` expands a seed. `$decode` finds that
+/// seed in a stored key.
+macro_rules! seeded_methods {
+    ($decode:path) => {
+        fn is_slow(&self) -> bool {
+            false
+        }
+
+        fn generate(&self) -> Result<KeyPair, Error> {
+            Ok(Self::pair(&*$crate::random_bytes()?))
+        }
+
+        fn load(&self, private: &[u8], _public: Option<&[u8]>) -> Result<KeyPair, Error> {
+            $decode(private).map(Self::pair)
+        }
+
+        fn stores_public_key(&self) -> bool {
+            false
+        }
+    };
+}
+
+pub(super) use seeded_methods;
