@@ -1,17 +1,32 @@
 //! The paper's baselines, from the pqcrypto crates: Kyber, padded Falcon and Dilithium.
 //!
 //! Those crates are no longer maintained, their Kyber has a timing leak on aarch64, and they do not
-//! wipe the copies of a key that they make on the stack. Use these rows to compare with the paper,
-//! and ML-KEM and ML-DSA for anything else.
+//! wipe the working copies of a key that they make on the stack. Use these rows to compare with the
+//! paper, and ML-KEM and ML-DSA for anything else.
+
+use std::hint::black_box;
 
 use pqcrypto_traits::{kem, sign};
 
 use super::private_key::{malformed, missing_public_key};
 use crate::{Error, Kem, KeyPair, Keys, SharedSecret, Signature, random_bytes};
 
-/// pqcrypto aborts the process when the random source fails, so try the source first.
+/// pqcrypto draws its randomness in a callback from C, which cannot unwind and so aborts the process
+/// on a failure. Trying the source first leaves that only to one that fails between the two draws.
 fn require_randomness() -> Result<(), Error> {
     random_bytes::<1>().map(drop)
+}
+
+/// pqcrypto's secrets have no destructor and hide their bytes, so they are overwritten whole.
+fn wipe<T>(secret: &mut T, zeros: pqcrypto_traits::Result<T>) {
+    *secret = zeros.expect("the zeros have the secret's length");
+    black_box(secret);
+}
+
+fn take_shared_secret<T: kem::SharedSecret + Copy>(shared: &mut T) -> SharedSecret {
+    let taken = SharedSecret::new(shared.as_bytes());
+    wipe(shared, T::from_bytes(&[0; 32]));
+    taken
 }
 
 /// A Kyber secret key ends with its public key, that key's hash and a 32-byte secret.
@@ -24,6 +39,17 @@ macro_rules! keys {
     ($name:ident, $traits:ident, $library:ident::$module:ident, $public_half:expr) => {
         pub(super) struct $name;
 
+        impl $name {
+            fn secret_key(own: &KeyPair) -> Result<$library::$module::SecretKey, Error> {
+                $traits::SecretKey::from_bytes(own.private()).map_err(malformed)
+            }
+
+            fn wipe_key(secret: &mut $library::$module::SecretKey) {
+                let zeros = [0; $library::$module::secret_key_bytes()];
+                wipe(secret, $traits::SecretKey::from_bytes(&zeros));
+            }
+        }
+
         impl Keys for $name {
             fn public_key_bytes(&self) -> usize {
                 $library::$module::public_key_bytes()
@@ -35,11 +61,11 @@ macro_rules! keys {
 
             fn generate(&self) -> Result<KeyPair, Error> {
                 require_randomness()?;
-                let (public, secret) = $library::$module::keypair();
-                Ok(KeyPair::new(
-                    $traits::SecretKey::as_bytes(&secret).to_vec(),
-                    $traits::PublicKey::as_bytes(&public).to_vec(),
-                ))
+                let (public, mut secret) = $library::$module::keypair();
+                let private = $traits::SecretKey::as_bytes(&secret).to_vec();
+                Self::wipe_key(&mut secret);
+                let public = $traits::PublicKey::as_bytes(&public).to_vec();
+                Ok(KeyPair::new(private, public))
             }
 
             fn load(&self, private: &[u8], public: Option<&[u8]>) -> Result<KeyPair, Error> {
@@ -71,19 +97,20 @@ macro_rules! kyber {
                 require_randomness()?;
                 let public = kem::PublicKey::from_bytes(public)
                     .map_err(|error| Error::InvalidPublicKey(error.to_string()))?;
-                let (shared, ciphertext) = pqcrypto_kyber::$module::encapsulate(&public);
+                let (mut shared, ciphertext) = pqcrypto_kyber::$module::encapsulate(&public);
                 Ok((
                     kem::Ciphertext::as_bytes(&ciphertext).to_vec(),
-                    SharedSecret::new(kem::SharedSecret::as_bytes(&shared)),
+                    take_shared_secret(&mut shared),
                 ))
             }
 
             fn decapsulate(&self, own: &KeyPair, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
-                let secret = kem::SecretKey::from_bytes(own.private()).map_err(malformed)?;
                 let ciphertext = kem::Ciphertext::from_bytes(ciphertext)
                     .map_err(|error| Error::InvalidCiphertext(error.to_string()))?;
-                let shared = pqcrypto_kyber::$module::decapsulate(&ciphertext, &secret);
-                Ok(SharedSecret::new(kem::SharedSecret::as_bytes(&shared)))
+                let mut secret = Self::secret_key(own)?;
+                let mut shared = pqcrypto_kyber::$module::decapsulate(&ciphertext, &secret);
+                Self::wipe_key(&mut secret);
+                Ok(take_shared_secret(&mut shared))
             }
         }
     };
@@ -100,8 +127,9 @@ macro_rules! signature {
 
             fn sign(&self, own: &KeyPair, message: &[u8]) -> Result<Vec<u8>, Error> {
                 require_randomness()?;
-                let secret = sign::SecretKey::from_bytes(own.private()).map_err(malformed)?;
+                let mut secret = Self::secret_key(own)?;
                 let signature = $library::$module::detached_sign(message, &secret);
+                Self::wipe_key(&mut secret);
                 let signature = sign::DetachedSignature::as_bytes(&signature);
                 // pqcrypto drops the C code's verdict: a key that does not decode signs nothing.
                 if signature.len() != self.signature_bytes() {
@@ -132,3 +160,22 @@ kyber!(Kyber1024, kyber1024);
 signature!(Falcon512, pqcrypto_falcon::falconpadded512);
 signature!(Falcon1024, pqcrypto_falcon::falconpadded1024);
 signature!(Dilithium2, pqcrypto_dilithium::dilithium2);
+
+#[cfg(test)]
+mod tests {
+    use pqcrypto_kyber::kyber512;
+    use pqcrypto_traits::kem::{SecretKey, SharedSecret};
+
+    use super::{Kyber512, take_shared_secret};
+
+    #[test]
+    fn pqcryptos_values_are_left_as_zeros() {
+        let mut key = kyber512::SecretKey::from_bytes(&[7; 1632]).unwrap();
+        Kyber512::wipe_key(&mut key);
+        assert_eq!(key.as_bytes(), [0; 1632]);
+
+        let mut shared = kyber512::SharedSecret::from_bytes(&[7; 32]).unwrap();
+        assert_eq!(take_shared_secret(&mut shared).as_bytes(), [7; 32]);
+        assert_eq!(shared.as_bytes(), [0; 32]);
+    }
+}

@@ -1,4 +1,4 @@
-use optls_algorithms::{Algorithm, Error, Kind, PublicKey, SecretKey, all};
+use optls_algorithms::{Algorithm, Error, Kind, PublicKey, SecretKey, SharedSecret, all};
 
 /// Every algorithm of a kind, but of the slow ones only the smallest.
 fn quick(kind: Kind) -> impl Iterator<Item = &'static Algorithm> {
@@ -69,4 +69,23 @@ fn only_the_intact_signature_verifies() {
             assert_eq!(public.verify(b"message", wrong), Err(Error::BadSignature));
         }
     }
+}
+
+#[test]
+fn debug_output_holds_only_what_is_public() {
+    for algorithm in [Kind::Nike, Kind::Kem, Kind::Signature]
+        .into_iter()
+        .flat_map(quick)
+    {
+        let key = algorithm.generate().unwrap();
+        let public = key.public_key();
+        assert_eq!(
+            format!("{key:?}"),
+            format!("SecretKey {{ public: {public:?}, .. }}")
+        );
+    }
+    assert_eq!(
+        format!("{:?}", SharedSecret::new(&[7; 32])),
+        "SharedSecret { .. }"
+    );
 }

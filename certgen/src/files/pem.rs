@@ -83,9 +83,13 @@ pub(super) fn decode_base64(text: &str) -> Option<Zeroizing<Vec<u8>>> {
             digits.push(c);
         }
     }
-    Base64Unpadded::decode_vec(digits.trim_end_matches('='))
-        .ok()
-        .map(Zeroizing::new)
+    // Decoding into a buffer of ours wipes a damaged key too.
+    let mut der = Zeroizing::new(vec![0; digits.len()]);
+    let length = Base64Unpadded::decode(digits.trim_end_matches('='), &mut der)
+        .ok()?
+        .len();
+    der.truncate(length);
+    Some(der)
 }
 
 pub(super) fn encode(label: &str, der: &[u8]) -> Vec<u8> {
