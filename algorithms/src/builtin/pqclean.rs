@@ -35,6 +35,14 @@ fn inside_kyber_key(private: &[u8], public_key_bytes: usize) -> Option<&[u8]> {
     private.get(end.checked_sub(public_key_bytes)?..end)
 }
 
+/// A Falcon secret key is a header byte, then f and g of equal length, then F in `DEGREE` bytes.
+/// With g or F wiped out it still decodes, and the signer would search for ever.
+fn lacks_falcon_basis<const DEGREE: usize>(private: &[u8]) -> bool {
+    let is_zero = |part: &[u8]| part.iter().fold(0, |bits, byte| bits | byte) == 0;
+    let (f_and_g, big_f) = private[1..].split_at(private.len() - 1 - DEGREE);
+    is_zero(&f_and_g[f_and_g.len() / 2..]) || is_zero(big_f)
+}
+
 macro_rules! keys {
     ($name:ident, $traits:ident, $library:ident::$module:ident, $public_half:expr) => {
         pub(super) struct $name;
@@ -117,7 +125,7 @@ macro_rules! kyber {
 }
 
 macro_rules! signature {
-    ($name:ident, $library:ident::$module:ident) => {
+    ($name:ident, $library:ident::$module:ident, $is_degenerate:expr) => {
         keys!($name, sign, $library::$module, |_, _| None);
 
         impl Signature for $name {
@@ -126,6 +134,10 @@ macro_rules! signature {
             }
 
             fn sign(&self, own: &KeyPair, message: &[u8]) -> Result<Vec<u8>, Error> {
+                let damaged = || malformed("it is damaged");
+                if $is_degenerate(own.private()) {
+                    return Err(damaged());
+                }
                 require_randomness()?;
                 let mut secret = Self::secret_key(own)?;
                 let signature = $library::$module::detached_sign(message, &secret);
@@ -133,7 +145,7 @@ macro_rules! signature {
                 let signature = sign::DetachedSignature::as_bytes(&signature);
                 // pqcrypto drops the C code's verdict: a key that does not decode signs nothing.
                 if signature.len() != self.signature_bytes() {
-                    return Err(malformed("it is damaged"));
+                    return Err(damaged());
                 }
                 Ok(signature.to_vec())
             }
@@ -157,9 +169,17 @@ macro_rules! signature {
 kyber!(Kyber512, kyber512);
 kyber!(Kyber768, kyber768);
 kyber!(Kyber1024, kyber1024);
-signature!(Falcon512, pqcrypto_falcon::falconpadded512);
-signature!(Falcon1024, pqcrypto_falcon::falconpadded1024);
-signature!(Dilithium2, pqcrypto_dilithium::dilithium2);
+signature!(
+    Falcon512,
+    pqcrypto_falcon::falconpadded512,
+    lacks_falcon_basis::<512>
+);
+signature!(
+    Falcon1024,
+    pqcrypto_falcon::falconpadded1024,
+    lacks_falcon_basis::<1024>
+);
+signature!(Dilithium2, pqcrypto_dilithium::dilithium2, |_| false);
 
 #[cfg(test)]
 mod tests {

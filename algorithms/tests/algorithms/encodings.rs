@@ -143,14 +143,35 @@ fn anothers_public_key_is_noticed() {
     }
 }
 
+/// The ranges are the whole key, g and F, as PQClean encodes them.
 #[test]
-fn damaged_falcon_key_is_an_error() {
+fn falcon_key_with_a_part_zeroed_is_an_error() {
+    for (name, parts) in [
+        ("falcon512", [0..1281, 385..769, 769..1281]),
+        ("falcon1024", [0..2305, 641..1281, 1281..2305]),
+    ] {
+        let key = generate(name);
+        for part in parts {
+            let mut private = key.private_bytes().to_vec();
+            private[part].fill(0);
+            let public = Some(key.public_key().as_bytes());
+            let damaged = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
+            assert!(matches!(
+                damaged.sign(b"message"),
+                Err(Error::InvalidSecretKey(_))
+            ));
+        }
+    }
+}
+
+#[test]
+fn falcon_key_that_does_not_decode_is_an_error() {
     let key = generate("falcon512");
+    let private = [&[0], &key.private_bytes()[1..]].concat();
     let public = Some(key.public_key().as_bytes());
-    let damaged =
-        SecretKey::from_parts(key.algorithm(), &vec![0; key.private_bytes().len()], public);
+    let damaged = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
     assert!(matches!(
-        damaged.unwrap().sign(b"message"),
+        damaged.sign(b"message"),
         Err(Error::InvalidSecretKey(_))
     ));
 }
