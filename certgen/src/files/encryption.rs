@@ -52,6 +52,10 @@ pub(super) fn decrypt(
     let Ok(EncryptionScheme::Pbes2(scheme)) = EncryptionScheme::try_from(envelope.scheme) else {
         return Err(unsupported());
     };
+    // pkcs5 refuses every other cost that is no power of two, but panics on this one.
+    if matches!(scheme.kdf, Kdf::Scrypt(scrypt) if scrypt.cost_parameter == 0) {
+        return Err(unsupported());
+    }
     if !is_affordable(&scheme.kdf) {
         let cause = format!(
             "the key asks for more than {MAX_ITERATIONS} PBKDF2 iterations, or 1 GiB of scrypt"

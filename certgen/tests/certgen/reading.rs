@@ -2,7 +2,9 @@ use certgen::{
     Chain, Document, ErrorKind, Identity, MAX_FILE_BYTES, MAX_OBJECTS, Passphrase, WriteOptions,
     read_key,
 };
+use der::Encode;
 use optls_algorithms::SecretKey;
+use pkcs8::pkcs5::pbes2::{Kdf, Parameters, ScryptParams};
 
 use crate::support::{Scratch, chain, key};
 
@@ -256,20 +258,43 @@ fn encrypted_key_opens_with_its_passphrase_alone() {
     }
 }
 
-#[test]
-fn key_that_asks_for_endless_work_is_refused() {
-    use der::Encode;
-    use pkcs8::pkcs5::pbes2::Parameters;
-    let scheme = Parameters::generate_pbkdf2_sha256_aes256cbc(99_000_000, &[0; 16], [0; 16]);
+/// Why a key that is encrypted under `scheme` does not open.
+fn refusal_under(scheme: Parameters) -> ErrorKind {
     let key = pkcs8::EncryptedPrivateKeyInfoRef {
-        encryption_algorithm: scheme.unwrap().into(),
+        encryption_algorithm: scheme.into(),
         encrypted_data: der::asn1::OctetStringRef::new(&[0; 48]).unwrap(),
     };
     let document = Document::parse("key", &key.to_der().unwrap()).unwrap();
-    let refusal = document
+    document
         .key(&Passphrase::Given(vec![1].into()))
-        .unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::TooLarge);
+        .unwrap_err()
+        .kind()
+}
+
+#[test]
+fn key_that_asks_for_endless_or_senseless_work_is_refused() {
+    let pbkdf2 =
+        Parameters::generate_pbkdf2_sha256_aes256cbc(99_000_000, &[0; 16], [0; 16]).unwrap();
+    assert_eq!(refusal_under(pbkdf2.clone()), ErrorKind::TooLarge);
+
+    for (cost_parameter, block_size, parallelization, expected) in [
+        (1 << 21, 8, 1, ErrorKind::TooLarge),
+        (u64::MAX, u16::MAX, u16::MAX, ErrorKind::TooLarge),
+        (0, 8, 1, ErrorKind::Malformed),
+        (3, 8, 1, ErrorKind::Malformed),
+        (2, 0, 1, ErrorKind::Malformed),
+        (2, 8, 0, ErrorKind::Malformed),
+    ] {
+        let mut scheme = pbkdf2.clone();
+        scheme.kdf = Kdf::Scrypt(ScryptParams {
+            salt: [0; 16][..].try_into().unwrap(),
+            cost_parameter,
+            block_size,
+            parallelization,
+            key_length: None,
+        });
+        assert_eq!(refusal_under(scheme), expected, "{cost_parameter}");
+    }
 }
 
 #[test]
