@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use tempfile::{Builder, TempPath};
 use zeroize::Zeroizing;
 
-use super::Document;
+use super::{Document, ObjectKind, text};
 use crate::{Error, ErrorKind};
 
 const HIDDEN_PREFIX: &str = ".certgen-";
@@ -116,7 +116,7 @@ struct Staged {
 impl Staged {
     fn new(target: PathBuf, file: &NewFile, force: bool) -> Result<Self, Error> {
         let replaces = occupied(&target, force)?;
-        if replaces && !file.secret && Document::read(&target).is_ok_and(|old| old.holds_key()) {
+        if replaces && !file.secret && holds_key(&target) {
             let cause = format!(
                 "{} holds a secret key, which would be lost",
                 target.display()
@@ -130,6 +130,15 @@ impl Staged {
         let (new, old) = stage().map_err(|error: io::Error| Error::io("write", &target, &error))?;
         Ok(Self { target, new, old })
     }
+}
+
+/// Whether a file holds a secret key, even among damage that keeps us from reading the key.
+fn holds_key(path: &Path) -> bool {
+    // Here "-" is a file's name, not standard input.
+    text::read(&Path::new(".").join(path)).is_ok_and(|bytes| match Document::parse("", &bytes) {
+        Ok(document) => document.holds_key(),
+        Err(_) => text::to_ascii(&bytes).contains(ObjectKind::Key.label()),
+    })
 }
 
 /// A hard link to `path`, or a copy where the file system has no links.

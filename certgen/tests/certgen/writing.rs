@@ -94,6 +94,20 @@ fn nothing_but_a_key_replaces_a_key() {
 }
 
 #[test]
+fn key_is_kept_beside_a_damaged_block_and_under_the_name_of_standard_input() {
+    let here = Scratch::new();
+    here.ok("chain --leaf x25519 --out pki");
+    let key = here.read("pki/key.pem");
+    let damaged = key.clone() + &here.read("pki/cert.pem")[..100];
+    for (name, contents) in [("both.pem", damaged), ("-", key)] {
+        here.write(name, &contents);
+        let request = format!("request --key pki/key.pem --name a.example --out {name} --force");
+        here.fails(&request, 1, "would be lost");
+        assert_eq!(here.read(name), contents);
+    }
+}
+
+#[test]
 fn intermediate_of_a_replaced_pki_is_not_used_by_mistake() {
     let here = Scratch::new();
     here.ok("chain --leaf x25519 --intermediate ed25519 --out pki");
