@@ -9,7 +9,7 @@ use x509_cert::time::Time;
 use crate::Error;
 
 const HOUR: u64 = 3600;
-pub(crate) const DAY: u64 = 24 * HOUR;
+const DAY: u64 = 24 * HOUR;
 
 /// When a certificate is valid, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 //!
 //! This runs only once a chain is refused, and decides nothing but the wording.
 
-use rustls_pki_types::CertificateDer;
+use rustls_pki_types::{CertificateDer, UnixTime};
 use webpki::Error as Refusal;
 
 use super::{MAX_INTERMEDIATES, Purpose, Rule, VerifyError};
@@ -10,6 +10,14 @@ use crate::{Certificate, format_time, inspect};
 
 pub(super) const NOT_A_CA: &str = "is a leaf, but is used as an issuer";
 pub(super) const TOO_DEEP: &str = "has more intermediates below it than its path length allows";
+
+pub(super) fn expired(end: UnixTime) -> String {
+    format!("expired at {}", format_time(end))
+}
+
+pub(super) fn not_yet_valid(start: UnixTime) -> String {
+    format!("is not valid until {}", format_time(start))
+}
 
 pub(super) fn explain(
     refusal: &Refusal,
@@ -39,12 +47,12 @@ pub(super) fn explain(
         Refusal::CertExpired { not_after, .. } => (
             Rule::Expired,
             first(&|_, c| c.validity().not_after == *not_after),
-            format!("expired at {}", format_time(*not_after)),
+            expired(*not_after),
         ),
         Refusal::CertNotValidYet { not_before, .. } => (
             Rule::NotYetValid,
             first(&|_, c| c.validity().not_before == *not_before),
-            format!("is not valid until {}", format_time(*not_before)),
+            not_yet_valid(*not_before),
         ),
         Refusal::UnknownIssuer if top.is_self_issued() => (
             Rule::UnknownIssuer,

@@ -22,7 +22,7 @@ use webpki::{EndEntityCert, VerifiedPath};
 use x509_cert::ext::pkix::KeyUsages;
 
 use crate::profile::usage_name;
-use crate::{Certificate, Crl, Error, KeyUse, format_time, signed};
+use crate::{Certificate, Crl, Error, KeyUse, signed};
 pub use error::{Rule, VerifyError};
 
 /// The most intermediates between a leaf and its root.
@@ -254,15 +254,9 @@ fn check_root(root: &Certificate, intermediates: usize, time: UnixTime) -> Resul
     let (rule, cause) = if !root.is_ca() {
         (Rule::NotAnAuthority, blame::NOT_A_CA.to_owned())
     } else if time < validity.not_before {
-        (
-            Rule::NotYetValid,
-            format!("is not valid until {}", format_time(validity.not_before)),
-        )
+        (Rule::NotYetValid, blame::not_yet_valid(validity.not_before))
     } else if time > validity.not_after {
-        (
-            Rule::Expired,
-            format!("expired at {}", format_time(validity.not_after)),
-        )
+        (Rule::Expired, blame::expired(validity.not_after))
     } else if root
         .path_length()
         .is_some_and(|limit| intermediates > limit.into())
