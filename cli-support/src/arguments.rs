@@ -7,7 +7,8 @@ use clap::{ArgMatches, Command, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use crate::printable;
+use crate::failure::report;
+use crate::{Failure, print, printable};
 
 #[derive(Subcommand)]
 enum Documentation {
@@ -22,16 +23,8 @@ pub fn parse_arguments<Cli: Parser>() -> Cli {
     let command = || Documentation::augment_subcommands(Cli::command());
     let matches = matches(command).unwrap_or_else(|error| error.exit());
     if let Ok(wanted) = Documentation::from_arg_matches(&matches) {
-        let written = wanted
-            .render(command())
-            .and_then(|text| io::stdout().write_all(&text));
-        match written {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                let _ = writeln!(io::stderr(), "error: cannot write the output: {error}");
-                process::exit(1)
-            }
-            _ => process::exit(0),
-        }
+        let text = wanted.render(command()).map_err(Failure::from);
+        process::exit(report(text.and_then(print)).into());
     }
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }

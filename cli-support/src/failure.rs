@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
+use crate::printable;
+
 /// Why a command stops, and what its user can do about it.
 ///
 /// Every [`std::error::Error`] converts into a failure with exit code 1, so `?` works.
@@ -58,33 +60,14 @@ impl<E: std::error::Error> From<E> for Failure {
 
 /// Reports a failure on standard error, and gives the exit code for `main` to return.
 pub fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
+    report(outcome).into()
+}
+
+pub(crate) fn report(outcome: Result<(), Failure>) -> u8 {
     let Err(failure) = outcome else {
-        return ExitCode::SUCCESS;
+        return 0;
     };
     // With standard error closed, the exit code is all that is left to tell.
     let _ = writeln!(std::io::stderr(), "error: {failure}");
-    ExitCode::from(failure.code)
-}
-
-/// `text` with its control and text-direction characters escaped, safe to show on a terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
-
-#[cfg(test)]
-mod tests {
-    use super::printable;
-
-    #[test]
-    fn control_characters_cannot_reach_the_terminal() {
-        assert_eq!(printable("é\x1b[2J\n\u{202e}"), r"é\u{1b}[2J\n\u{202e}");
-    }
+    failure.code
 }

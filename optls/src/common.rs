@@ -1,7 +1,6 @@
 //! The options and files that the client and the server have in common.
 
 use std::fs::OpenOptions;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -132,18 +131,4 @@ pub fn key_log() -> Result<Arc<dyn KeyLog>, Failure> {
             })?;
     }
     Ok(Arc::new(KeyLogFile::new()))
-}
-
-/// Writes a result to standard output. A reader that has left is not a failure.
-pub fn print(text: &str) -> Result<(), Failure> {
-    let mut output = io::stdout();
-    match output
-        .write_all(text.as_bytes())
-        .and_then(|()| output.flush())
-    {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(format!(
-            "cannot write to standard output: {error}"
-        ))),
-        _ => Ok(()),
-    }
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use optls_cli_support::Failure;
+use optls_cli_support::{Failure, print, printable_json};
 use rustls_optls::client::Resumption;
 use rustls_optls::pki_types::ServerName;
 use rustls_optls::{ClientConfig, ConfigError, Handshake};
@@ -99,8 +99,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         ticket::save(path, &config, &target.name)?;
     }
     let report = Report::new(&fetched, precompute, options.trace)?;
-    common::print(&match options.json {
-        true => serde_json::to_string_pretty(&report)? + "\n",
+    print(match options.json {
+        true => printable_json(&serde_json::to_string_pretty(&report)?) + "\n",
         false => report.to_string(),
     })
 }

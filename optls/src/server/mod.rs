@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use optls_algorithms::{Algorithm, Kind};
-use optls_cli_support::Failure;
+use optls_cli_support::{Failure, print};
 use rustls_optls::tokio::{Limits, Server};
 use rustls_optls::{Ephemeral, Identity, ServerConfig, Workers};
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
@@ -113,7 +113,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             Failure::new(format!("cannot listen on {}: {error}", options.listen))
                 .help("pass --listen another address; port 0 takes a free one")
         })?;
-        common::print(&format!("listening on {}\n", listener.local_addr()?))?;
+        print(format!("listening on {}\n", listener.local_addr()?))?;
         let handler = move |stream| async move {
             tokio::time::timeout(request_time, page::serve(stream)).await?
         };

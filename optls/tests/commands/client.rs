@@ -63,6 +63,16 @@ fn without_a_handshake_the_client_takes_what_the_server_has() {
 }
 
 #[test]
+fn json_carries_a_peers_control_characters_only_as_escapes() {
+    let folder = Folder::new("x25519");
+    let alpn = "--alpn \u{9b}2J\u{202e}";
+    let server = folder.serve(alpn);
+    let mut client = folder.command(&server.client(alpn));
+    let json = String::from_utf8(client.arg("--json").output().unwrap().stdout).unwrap();
+    assert!(json.contains(r#""alpn": "\u009b2J\u202e""#), "{json}");
+}
+
+#[test]
 fn trace_shows_messages_and_computations_in_order() {
     let folder = Folder::new("x25519");
     let server = folder.serve("");
