@@ -2,9 +2,11 @@
 
 mod address;
 mod client;
-mod common;
 mod http;
+mod key_log;
+mod options;
 mod server;
+mod suites;
 
 use std::process::ExitCode;
 

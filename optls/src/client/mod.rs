@@ -14,7 +14,8 @@ use rustls_optls::pki_types::ServerName;
 use rustls_optls::{ClientConfig, ConfigError, Handshake};
 
 use crate::address::Address;
-use crate::common::{self, CommonOptions, parse_seconds};
+use crate::key_log;
+use crate::options::{CommonOptions, parse_seconds};
 use fetch::Target;
 use report::Report;
 
@@ -152,7 +153,7 @@ impl Options {
             config.resumption = Resumption::default();
         }
         config.alpn_protocols = self.common.alpn_protocols();
-        config.key_log = common::key_log()?;
+        config.key_log = key_log::open()?;
         Ok(config)
     }
 }

@@ -8,7 +8,7 @@ use rustls_optls::trace::{Event, What};
 use serde::Serialize;
 
 use super::fetch::Fetched;
-use crate::common::suite_name;
+use crate::suites;
 
 /// Times are milliseconds from just before `connect`.
 #[derive(Serialize)]
@@ -62,7 +62,7 @@ impl Report {
             .collect();
         Ok(Self {
             handshake: handshake.to_string(),
-            cipher_suite: suite_name(connection.negotiated_cipher_suite()),
+            cipher_suite: suites::name(connection.negotiated_cipher_suite()),
             alpn: connection
                 .alpn_protocol()
                 .map(|name| String::from_utf8_lossy(name).into()),

@@ -14,10 +14,12 @@ use optls_cli_support::{Failure, print};
 use rustls_optls::tokio::{Limits, Server};
 use rustls_optls::{Ephemeral, Identity, ServerConfig, Workers};
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
+use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::address::Address;
-use crate::common::{self, CommonOptions, parse_seconds};
+use crate::key_log;
+use crate::options::{CommonOptions, parse_seconds};
 
 const BACKLOG: u32 = 1024;
 const EXAMPLES: &str = "Examples:
@@ -131,15 +133,13 @@ async fn listen(address: &Address) -> io::Result<TcpListener> {
         true => TcpSocket::new_v4()?,
         false => TcpSocket::new_v6()?,
     };
-    socket.set_reuseaddr(cfg!(unix))?;
+    socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }
 
 /// Resolves at SIGTERM or SIGINT. The handlers are in place when this returns.
-#[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
@@ -148,11 +148,6 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
     })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
 
 impl Options {
@@ -208,7 +203,7 @@ impl Options {
 
         let mut config = builder.build()?;
         config.alpn_protocols = self.common.alpn_protocols();
-        config.key_log = common::key_log()?;
+        config.key_log = key_log::open()?;
         let certified = identities.iter().map(Identity::algorithm);
         for group in certified.chain(self.key_exchange.iter().copied()) {
             config.pregenerate(group, 1)?;

@@ -8,8 +8,8 @@ use rustls_optls::tokio::TlsStream;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
-use crate::common::suite_name;
 use crate::http::{Request, read_request};
+use crate::suites;
 
 /// Answers one request, and closes.
 pub async fn serve(mut stream: TlsStream<TcpStream, ServerConnection>) -> io::Result<()> {
@@ -51,7 +51,7 @@ fn describe(connection: &ServerConnection) -> String {
         ("handshake", Some(handshake)),
         (
             "cipher suite",
-            Some(suite_name(connection.negotiated_cipher_suite()).into()),
+            Some(suites::name(connection.negotiated_cipher_suite()).into()),
         ),
         ("server name", connection.server_name().map(Into::into)),
         (

@@ -1,30 +1,14 @@
-//! The options and files that the client and the server have in common.
+//! The options that the client and the server have in common.
 
-use std::fs::OpenOptions;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use certgen::{Passphrase, Verifier};
-use optls_cli_support::{Failure, nearest};
-use rustls_optls::crypto::ring::cipher_suite;
-use rustls_optls::{Identity, KeyLog, KeyLogFile, SupportedCipherSuite};
+use optls_cli_support::Failure;
+use rustls_optls::{Identity, SupportedCipherSuite};
 
-/// The suites of TLS 1.3 under the names of RFC 8446, best first.
-static SUITES: [(&str, &SupportedCipherSuite); 3] = [
-    (
-        "TLS_AES_256_GCM_SHA384",
-        &cipher_suite::TLS13_AES_256_GCM_SHA384,
-    ),
-    (
-        "TLS_AES_128_GCM_SHA256",
-        &cipher_suite::TLS13_AES_128_GCM_SHA256,
-    ),
-    (
-        "TLS_CHACHA20_POLY1305_SHA256",
-        &cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
-    ),
-];
+use crate::suites;
+
 const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 #[derive(clap::Args)]
@@ -36,7 +20,7 @@ pub struct CommonOptions {
     #[arg(long, value_name = "FILE")]
     passphrase_file: Option<PathBuf>,
     /// A cipher suite to allow, such as TLS_AES_128_GCM_SHA256; repeat for several [default: all three]
-    #[arg(long, value_name = "SUITE", value_parser = parse_suite)]
+    #[arg(long, value_name = "SUITE", value_parser = suites::parse)]
     cipher_suite: Vec<SupportedCipherSuite>,
     /// An application protocol to negotiate; repeat for several. The exchange stays HTTP/1.1
     #[arg(long, value_name = "NAME", value_parser = parse_alpn)]
@@ -69,7 +53,7 @@ impl CommonOptions {
 
     pub fn cipher_suites(&self) -> Vec<SupportedCipherSuite> {
         match self.cipher_suite.is_empty() {
-            true => SUITES.iter().map(|(_, suite)| **suite).collect(),
+            true => suites::all(),
             false => self.cipher_suite.clone(),
         }
     }
@@ -77,24 +61,6 @@ impl CommonOptions {
     pub fn alpn_protocols(&self) -> Vec<Vec<u8>> {
         self.alpn.iter().map(|name| name.clone().into()).collect()
     }
-}
-
-fn parse_suite(typed: &str) -> Result<SupportedCipherSuite, String> {
-    // rustls writes TLS13_ where the RFC writes TLS_.
-    let wanted = typed.to_uppercase().replace("TLS13_", "TLS_");
-    let found = SUITES.iter().find(|(name, _)| *name == wanted);
-    found.map(|(_, suite)| **suite).ok_or_else(|| {
-        let known = SUITES.iter().map(|(name, _)| name.to_lowercase());
-        format!(
-            "unknown cipher suite; the nearest are {}",
-            nearest(typed, known).to_uppercase()
-        )
-    })
-}
-
-pub fn suite_name(suite: Option<SupportedCipherSuite>) -> &'static str {
-    let found = SUITES.iter().find(|(_, known)| Some(**known) == suite);
-    found.map_or("unknown", |(name, _)| name)
 }
 
 fn parse_alpn(name: &str) -> Result<String, &'static str> {
@@ -110,25 +76,4 @@ pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .filter(|duration| !duration.is_zero() && *duration <= MAX_TIMEOUT)
         .ok_or("give a number of seconds above 0 and within a year, such as 30 or 0.5")
-}
-
-/// The log that `SSLKEYLOGFILE` names, if any. rustls would ignore one that it cannot open.
-pub fn key_log() -> Result<Arc<dyn KeyLog>, Failure> {
-    if let Some(path) = std::env::var_os("SSLKEYLOGFILE").filter(|path| !path.is_empty()) {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options
-            .append(true)
-            .create(true)
-            .open(&path)
-            .map_err(|error| {
-                Failure::new(format!(
-                    "cannot write the key log {}: {error}",
-                    path.display()
-                ))
-                .help("point SSLKEYLOGFILE at a file that you can write, or unset it")
-            })?;
-    }
-    Ok(Arc::new(KeyLogFile::new()))
 }
