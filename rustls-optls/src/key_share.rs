@@ -1,35 +1,15 @@
-//! The table's key exchanges as rustls sees them, and what a client keeps of its ClientHello.
+//! The table's key exchanges as rustls sees them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use optls_algorithms::{Algorithm, Kind, PublicKey, SecretKey, SharedSecret};
-use pki_types::CertificateDer;
 
-use crate::client::danger::ServerCertVerified;
-use crate::config::ClientSettings;
 use crate::crypto::{self, ActiveKeyExchange, CompletedKeyExchange, SupportedKxGroup};
-use crate::kemtls_messages::PdkOffer;
 use crate::operations::{self, PeerKey};
 use crate::trace::{Secret, Stopwatch};
 use crate::work::{lock, Job, Outcome};
 use crate::{Error, HandshakeError, NamedGroup, ProtocolVersion};
-
-/// What a client has offered, with the secrets behind it.
-pub(crate) struct Offer {
-    pub(crate) settings: Arc<ClientSettings>,
-    pub(crate) share: Arc<KeyShare>,
-    pub(crate) pdk: Option<PdkAttempt>,
-}
-
-/// An encapsulation to the cached certificate, which has been verified for this connection.
-pub(crate) struct PdkAttempt {
-    pub(crate) extension: PdkOffer,
-    pub(crate) secret: crypto::SharedSecret,
-    pub(crate) algorithm: &'static Algorithm,
-    pub(crate) chain: Vec<CertificateDer<'static>>,
-    pub(crate) verified: ServerCertVerified,
-}
 
 /// A client's ephemeral key, which OPTLS still needs after the key exchange.
 pub(crate) struct KeyShare {

@@ -39,14 +39,17 @@ mod connection;
 mod ephemeral;
 mod explain;
 mod failure;
+mod kem_authentication;
 mod kemtls_messages;
 mod key_share;
 mod name;
+mod offer;
 mod operations;
 mod proof;
 #[cfg(any())]
 mod protocol;
 mod selection;
+mod step;
 #[cfg(feature = "tokio")]
 pub mod tokio;
 pub mod trace;

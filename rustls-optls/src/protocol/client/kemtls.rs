@@ -10,17 +10,16 @@ use super::{CertifiedServer, Next};
 use crate::client::danger::{HandshakeSignatureValid, ServerCertVerified};
 use crate::client::hs::{ClientContext, NextState};
 use crate::client::ClientConnectionData;
-use crate::common_state::HandshakeFlightTls13;
 use crate::config::ClientSettings;
-use crate::connection::{after, Step};
 use crate::hash_hs::HandshakeHash;
 use crate::kemtls_messages::KemEncapsulation;
 use crate::msgs::message::Message;
 use crate::proof::check_finished;
+use crate::step::{send_flight, Step};
 use crate::tls13::key_schedule::optls::{
     KemtlsAuthenticated, KemtlsClientTraffic, KemtlsMaster, Log,
 };
-use crate::{operations, ClientConfig, HandshakeError, Identity, Tls13CipherSuite};
+use crate::{kem_authentication, ClientConfig, Identity, Tls13CipherSuite};
 
 /// What each of the states below carries.
 struct Session {
@@ -42,12 +41,9 @@ pub(super) fn encapsulate(
     cx.common.check_aligned_handshake()?;
     let identity =
         server.settle_client_identity(cx, &settings, |it| it.algorithm().kind() == Kind::Kem);
-    let encapsulation = operations::encapsulate(server.key, &cx.common.optls.recorder.stopwatch);
     let (state, verified) = (server.state, server.verified);
 
-    after(cx, encapsulation, move |cx, outcome| {
-        let (ciphertext, secret) =
-            outcome.map_err(|error| HandshakeError::in_certificate(error).alert(cx.common))?;
+    kem_authentication::encapsulate(cx, server.key, move |cx, ciphertext, secret| {
         cx.common.peer_certificates = Some(state.server_cert.cert_chain);
         let log = Log {
             sink: state.config.key_log.clone(),
@@ -62,19 +58,21 @@ pub(super) fn encapsulate(
             sends_before_server_finished: !settings.explicit_authentication_only,
         };
 
-        session.send(cx, |flight| {
+        send_flight(&mut session.transcript, cx.common, |flight| {
             flight.add(KemEncapsulation::message(ciphertext))
         });
         let hash = session.transcript.current_hash();
         let keys = state
             .key_schedule
-            .into_authenticated(secret.as_bytes(), &hash, log, cx.common);
+            .into_authenticated(secret, &hash, log, cx.common);
 
         if state.client_auth.is_some() {
             let certified = identity
                 .as_ref()
                 .map(|identity| &**identity.certified_key());
-            session.send(cx, |flight| emit_certificate_tls13(flight, certified, None));
+            send_flight(&mut session.transcript, cx.common, |flight| {
+                emit_certificate_tls13(flight, certified, None)
+            });
         }
         Ok(match identity {
             Some(identity) => Box::new(ExpectEncapsulation {
@@ -88,20 +86,12 @@ pub(super) fn encapsulate(
 }
 
 impl Session {
-    fn send(
-        &mut self,
-        cx: &mut ClientContext<'_>,
-        add: impl FnOnce(&mut HandshakeFlightTls13<'_>),
-    ) {
-        let mut flight = HandshakeFlightTls13::new(&mut self.transcript);
-        add(&mut flight);
-        flight.finish(cx.common);
-    }
-
     /// Sends our Finished. From here on the server is implicitly authenticated.
     fn finish(mut self, cx: &mut ClientContext<'_>, keys: KemtlsMaster) -> NextState<'static> {
         let finished = keys.client_finished(&self.transcript.current_hash());
-        self.send(cx, |flight| emit_finished_tls13(flight, &finished));
+        send_flight(&mut self.transcript, cx.common, |flight| {
+            emit_finished_tls13(flight, &finished)
+        });
         let keys = keys.start_client_traffic(&self.transcript.current_hash(), cx.common);
         if self.sends_before_server_finished {
             cx.common.start_outgoing_traffic(&mut cx.sendable_plaintext);
@@ -126,15 +116,9 @@ impl Step for ExpectEncapsulation {
     fn receive(mut self, cx: &mut ClientContext<'_>, message: Message<'_>) -> Next {
         let encapsulation = KemEncapsulation::require(&message, cx.common)?;
         self.session.transcript.add_message(&message);
-        let secret = operations::decapsulate(
-            self.identity.key(),
-            encapsulation.ciphertext(),
-            &cx.common.optls.recorder.stopwatch,
-        );
-        after(cx, secret, move |cx, outcome| {
-            let secret = outcome
-                .map_err(|error| HandshakeError::in_encapsulation(error).alert(cx.common))?;
-            let keys = self.keys.into_master(Some(secret.as_bytes()));
+        let key = self.identity.key().clone();
+        kem_authentication::decapsulate(cx, &key, encapsulation.ciphertext(), move |cx, secret| {
+            let keys = self.keys.into_master(Some(secret));
             Ok(self.session.finish(cx, keys))
         })
     }

@@ -5,7 +5,6 @@ use zeroize::Zeroizing;
 
 use super::verify_chain;
 use crate::client::Tls13ClientSessionValue;
-use crate::kemtls_messages::fingerprint;
 use crate::{certificate, ClientConfig, TicketError};
 
 impl ClientConfig {
@@ -48,6 +47,6 @@ impl ClientConfig {
     /// Empty without a certificate of our own.
     fn own_fingerprint(&self) -> Vec<u8> {
         let identity = self.optls.as_ref().and_then(|it| it.identity.as_ref());
-        identity.map_or_else(Vec::new, |it| fingerprint(&it.chain()[0]).to_vec())
+        identity.map_or_else(Vec::new, |it| it.fingerprint().to_vec())
     }
 }

@@ -7,7 +7,6 @@ use optls_algorithms::{Kind, PublicKey};
 
 use super::super::emit_fake_ccs;
 use super::{Answer, Next, OptlsSecrets};
-use crate::connection::after;
 use crate::crypto::{CompletedKeyExchange, SharedSecret, SupportedKxGroup};
 use crate::msgs::enums::Compression;
 use crate::msgs::handshake::{
@@ -17,6 +16,7 @@ use crate::msgs::handshake::{
 use crate::msgs::message::{Message, MessagePayload};
 use crate::operations::{self, PeerKey};
 use crate::server::hs::ServerContext;
+use crate::step::after;
 use crate::tls13::key_schedule::KeySchedulePreHandshake;
 use crate::trace::Secret;
 use crate::work::Job;

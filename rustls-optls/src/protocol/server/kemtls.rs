@@ -3,7 +3,6 @@
 use super::client_certificate::Wanted;
 use super::{Next, Session};
 use crate::common_state::HandshakeFlightTls13;
-use crate::connection::{after, Step};
 use crate::kemtls_messages::KemEncapsulation;
 use crate::msgs::base::Payload;
 use crate::msgs::handshake::{CertificateChain, HandshakeMessagePayload, HandshakePayload};
@@ -11,9 +10,10 @@ use crate::msgs::message::Message;
 use crate::proof::check_finished;
 use crate::server::hs::{NextState, ServerContext};
 use crate::server::{tls13, ServerConnectionData};
+use crate::step::{send_flight, Step};
 use crate::tls13::key_schedule::optls::{KemtlsAuthenticated, KemtlsMaster, Log};
 use crate::tls13::key_schedule::KeyScheduleHandshake;
-use crate::{operations, HandshakeError, Identity};
+use crate::{kem_authentication, Identity};
 
 pub(super) fn expect_encapsulation(
     session: Session,
@@ -46,19 +46,13 @@ impl Step for ExpectEncapsulation {
         let encapsulation = KemEncapsulation::require(&message, cx.common)?;
         cx.common.check_aligned_handshake()?;
         self.session.transcript.add_message(&message);
-        let secret = operations::decapsulate(
-            self.identity.key(),
-            encapsulation.ciphertext(),
-            &cx.common.optls.recorder.stopwatch,
-        );
-        after(cx, secret, move |cx, outcome| {
-            let secret = outcome
-                .map_err(|error| HandshakeError::in_encapsulation(error).alert(cx.common))?;
+        let key = self.identity.key().clone();
+        kem_authentication::decapsulate(cx, &key, encapsulation.ciphertext(), move |cx, secret| {
             let session = self.session;
             let hash = session.transcript.current_hash();
             let keys = self
                 .keys
-                .into_authenticated(secret.as_bytes(), &hash, self.log, cx.common);
+                .into_authenticated(secret, &hash, self.log, cx.common);
             Ok(match self.wanted {
                 Some(wanted) => Box::new(ExpectCertificate {
                     session,
@@ -89,16 +83,13 @@ impl Step for ExpectCertificate {
         let Some(client) = wanted.read(cx, &mut session, message)? else {
             return Ok(ExpectFinished::from_anonymous(session, keys));
         };
-        let job = operations::encapsulate(client.key, &cx.common.optls.recorder.stopwatch);
-        after(cx, job, move |cx, outcome| {
-            let (ciphertext, secret) =
-                outcome.map_err(|error| HandshakeError::in_certificate(error).alert(cx.common))?;
-            session.send(cx, |flight| {
+        kem_authentication::encapsulate(cx, client.key, move |cx, ciphertext, secret| {
+            send_flight(&mut session.transcript, cx.common, |flight| {
                 flight.add(KemEncapsulation::message(ciphertext))
             });
             Ok(Box::new(ExpectFinished {
                 session,
-                keys: keys.into_master(Some(secret.as_bytes())),
+                keys: keys.into_master(Some(secret)),
                 client_chain: Some(client.chain),
             }))
         })
@@ -138,7 +129,7 @@ impl Step for ExpectFinished {
         let hash = session.transcript.add_message(&message).current_hash();
         let keys = keys.start_client_traffic(&hash, cx.common);
         let finished = Payload::new(keys.server_finished(&hash).as_ref());
-        session.send(cx, |flight| {
+        send_flight(&mut session.transcript, cx.common, |flight| {
             flight.add(HandshakeMessagePayload(HandshakePayload::Finished(
                 finished,
             )));

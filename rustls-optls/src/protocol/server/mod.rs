@@ -15,8 +15,6 @@ use std::sync::Arc;
 use optls_algorithms::{Kind, SecretKey, SharedSecret};
 
 use super::CompleteClientHelloHandling;
-use crate::common_state::HandshakeFlightTls13;
-use crate::connection::after;
 use crate::crypto::SupportedKxGroup;
 use crate::hash_hs::HandshakeHash;
 use crate::msgs::handshake::{ClientHelloPayload, KeyShareEntry};
@@ -24,7 +22,9 @@ use crate::msgs::persist::ServerSessionValue;
 use crate::server::hs::{NextStateOrError, ServerContext};
 use crate::tls13::key_schedule::{KeyScheduleEarly, KeySchedulePreHandshake};
 use crate::work::Job;
-use crate::{operations, HandshakeError, HandshakeKind, Identity, ServerConfig, Tls13CipherSuite};
+use crate::{
+    kem_authentication, HandshakeError, HandshakeKind, Identity, ServerConfig, Tls13CipherSuite,
+};
 
 type Next = NextStateOrError<'static>;
 
@@ -53,18 +53,6 @@ struct Session {
     suite: &'static Tls13CipherSuite,
     transcript: HandshakeHash,
     send_tickets: usize,
-}
-
-impl Session {
-    fn send(
-        &mut self,
-        cx: &mut ServerContext<'_>,
-        add: impl FnOnce(&mut HandshakeFlightTls13<'_>),
-    ) {
-        let mut flight = HandshakeFlightTls13::new(&mut self.transcript);
-        add(&mut flight);
-        flight.finish(cx.common);
-    }
 }
 
 /// The ClientHello is in the transcript, and nothing is sent yet.
@@ -113,15 +101,8 @@ pub(super) fn answer(
         return exchange.run(cx, answer, early);
     };
     cx.common.optls.negotiated.pdk = true;
-    let stopwatch = &cx.common.optls.recorder.stopwatch;
-    let secret = operations::decapsulate(answer.identity.key(), &offer.ciphertext.0, stopwatch);
-    after(cx, secret, move |cx, outcome| {
-        let secret =
-            outcome.map_err(|error| HandshakeError::in_encapsulation(error).alert(cx.common))?;
-        exchange.run(
-            cx,
-            answer,
-            KeyScheduleEarly::new(suite, secret.as_bytes()).into(),
-        )
+    let key = answer.identity.key().clone();
+    kem_authentication::decapsulate(cx, &key, &offer.ciphertext.0, move |cx, secret| {
+        exchange.run(cx, answer, KeyScheduleEarly::new(suite, secret).into())
     })
 }

@@ -4,7 +4,6 @@ use optls_algorithms::{SecretKey, SharedSecret};
 
 use super::client_certificate::{CertifiedClient, Wanted};
 use super::{Next, Session};
-use crate::connection::{after, Step};
 use crate::msgs::handshake::HandshakePayload;
 use crate::msgs::message::{Message, MessagePayload};
 use crate::operations::PeerKey;
@@ -12,6 +11,7 @@ use crate::proof::{check_mac, check_signature};
 use crate::server::hs::{NextState, ServerContext};
 use crate::server::tls13::ExpectFinished;
 use crate::server::ServerConnectionData;
+use crate::step::{after, Step};
 use crate::tls13::construct_client_verify_message;
 use crate::tls13::key_schedule::KeyScheduleTrafficWithClientFinishedPending as Keys;
 use crate::trace::Secret;
