@@ -129,7 +129,8 @@ pub enum TicketError {
     /// The chain of the server that issued it does not verify.
     #[error("its server is not trusted under this name and these roots: {0}")]
     Untrusted(Error),
-    /// It comes from a handshake with another kind of server certificate or another client one.
-    #[error("it comes from a handshake with other certificates")]
+    /// It comes from a handshake with another kind of server certificate, another client one, or a
+    /// cipher suite that we do not offer.
+    #[error("it comes from a handshake with other certificates or another cipher suite")]
     OtherHandshake,
 }

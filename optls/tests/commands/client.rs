@@ -139,6 +139,16 @@ fn ticket_file_carries_a_session_to_the_next_run() {
 }
 
 #[test]
+fn ticket_of_another_cipher_suite_gives_way_to_a_full_handshake() {
+    let folder = Folder::new("x25519");
+    let server = folder.serve("");
+    for suite in ["TLS_AES_256_GCM_SHA384", "TLS_AES_128_GCM_SHA256"] {
+        let report = server.fetch(&format!("--ticket ticket --cipher-suite {suite}"));
+        assert_eq!(report["handshake"], "optls/x25519");
+    }
+}
+
+#[test]
 fn file_that_is_no_ticket_is_left_alone() {
     let folder = Folder::new("x25519");
     let before = fs::read(folder.path("key.pem")).unwrap();

@@ -22,7 +22,7 @@ use crate::crypto::CryptoProvider;
 use crate::msgs::base::{MaybeEmpty, PayloadU16, PayloadU8};
 use crate::msgs::codec::{Codec, Reader};
 use crate::msgs::handshake::CertificateChain;
-use crate::CipherSuite;
+use crate::{CipherSuite, TicketError};
 
 const MAGIC: &[u8] = b"optls ticket 1\n";
 
@@ -48,25 +48,24 @@ impl Tls13ClientSessionValue {
         provider: &CryptoProvider,
         verifier: &Arc<dyn ServerCertVerifier>,
         resolver: &Arc<dyn ResolvesClientCert>,
-    ) -> Option<(Self, Vec<u8>)> {
-        let reader = &mut Reader::init(saved.strip_prefix(MAGIC)?);
-        let suite = CipherSuite::read(reader).ok()?;
-        let suite = provider
-            .cipher_suites
-            .iter()
-            .find(|it| it.suite() == suite)?;
-        let received = Duration::from_secs(u64::read(reader).ok()?);
-        let lifetime = u32::read(reader).ok()?;
-        let age_add = u32::read(reader).ok()?;
-        let ticket: PayloadU16 = Codec::read(reader).ok()?;
-        let owner: PayloadU8 = Codec::read(reader).ok()?;
-        let chain = CertificateChain::read(reader).ok()?;
-        let psk: Zeroizing<PayloadU8> = Zeroizing::new(Codec::read(reader).ok()?);
+    ) -> Result<(Self, Vec<u8>), TicketError> {
+        let fields = saved.strip_prefix(MAGIC).ok_or(TicketError::Malformed)?;
+        let reader = &mut Reader::init(fields);
+        let suite: CipherSuite = read(reader)?;
+        let received = Duration::from_secs(read(reader)?);
+        let lifetime = read(reader)?;
+        let age_add = read(reader)?;
+        let ticket: PayloadU16 = read(reader)?;
+        let owner: PayloadU8 = read(reader)?;
+        let chain: CertificateChain<'_> = read(reader)?;
+        let psk: Zeroizing<PayloadU8> = Zeroizing::new(read(reader)?);
         if reader.any_left() || ticket.0.is_empty() {
-            return None;
+            return Err(TicketError::Malformed);
         }
+        let mut offered = provider.cipher_suites.iter().filter_map(|it| it.tls13());
+        let suite = offered.find(|it| it.common.suite == suite);
         let ticket = Self::new(
-            suite.tls13()?,
+            suite.ok_or(TicketError::OtherHandshake)?,
             Arc::new(ticket),
             &psk.0,
             chain.into_owned(),
@@ -77,6 +76,10 @@ impl Tls13ClientSessionValue {
             age_add,
             0,
         );
-        Some((ticket, owner.0))
+        Ok((ticket, owner.0))
     }
+}
+
+fn read<'a, T: Codec<'a>>(reader: &mut Reader<'a>) -> Result<T, TicketError> {
+    T::read(reader).map_err(|_| TicketError::Malformed)
 }

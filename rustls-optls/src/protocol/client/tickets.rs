@@ -18,7 +18,8 @@ impl ClientConfig {
     /// Puts a saved ticket in the session store.
     ///
     /// Resuming skips the certificates, so the ticket is refused unless this configuration would
-    /// accept its server's chain for `name` now, and has the same certificate of its own.
+    /// accept its server's chain for `name` now, has the same certificate of its own, and offers
+    /// its cipher suite.
     pub fn import_ticket(
         &self,
         name: ServerName<'static>,
@@ -29,8 +30,7 @@ impl ClientConfig {
             &self.provider,
             &self.verifier,
             &self.client_auth_cert_resolver,
-        )
-        .ok_or(TicketError::Malformed)?;
+        )?;
         let chain = ticket.server_cert_chain();
         verify_chain(self, chain, &name, &[]).map_err(TicketError::Untrusted)?;
         let accepted = self.optls.as_ref().is_none_or(|settings| {
