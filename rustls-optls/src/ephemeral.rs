@@ -49,6 +49,17 @@ struct Stock {
     was_filled: bool,
 }
 
+impl Stock {
+    /// A failure of the random source must not outlast it by staying in stock.
+    fn forget_failures(&mut self) {
+        self.reused.take_if(|key| key.has_failed());
+        self.keys.retain(|entry| {
+            let secret = entry.early_static_secret.as_ref();
+            !entry.key.has_failed() && !secret.is_some_and(Job::has_failed)
+        });
+    }
+}
+
 impl KeyPool {
     pub(crate) fn new(mode: Ephemeral, cached_server_key: Option<PeerKey>) -> Self {
         Self {
@@ -141,7 +152,10 @@ impl KeyPool {
     }
 
     fn with_stock<T>(&self, algorithm: &'static Algorithm, act: impl FnOnce(&mut Stock) -> T) -> T {
-        act(lock(&self.stocks).entry(algorithm).or_default())
+        let mut stocks = lock(&self.stocks);
+        let stock = stocks.entry(algorithm).or_default();
+        stock.forget_failures();
+        act(stock)
     }
 }
 

@@ -61,6 +61,11 @@ impl<T: Send + Sync + 'static> Job<T> {
         self.0.is_done()
     }
 
+    /// Whether the result is there, and is an error.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.0.outcome.get().is_some_and(Result::is_err)
+    }
+
     /// The job without its type, if it is unfinished and worth a trip to another thread.
     pub(crate) fn slow_work(&self) -> Option<Arc<dyn Work>> {
         (self.0.slow && !self.is_done()).then(|| self.0.clone() as _)

@@ -22,6 +22,7 @@ pub struct Counts {
     /// How many derives may finish, counted from the first.
     allowed: usize,
     panics: bool,
+    lacks_randomness: bool,
 }
 
 #[derive(Clone, Default)]
@@ -70,6 +71,10 @@ impl Gate {
         self.allow(usize::MAX);
     }
 
+    pub fn set_lacks_randomness(&self, lacks: bool) {
+        self.change(|counts| counts.lacks_randomness = lacks);
+    }
+
     pub fn make_derives_panic(&self) {
         self.change(|counts| counts.panics = true);
         self.open();
@@ -82,6 +87,9 @@ impl Keys for Gate {
     }
 
     fn generate(&self) -> Result<KeyPair, Error> {
+        if self.counts().lacks_randomness {
+            return Err(Error::Random);
+        }
         let key = algorithm("x25519").generate()?;
         let (private, public) = (key.private_bytes(), key.public_key().as_bytes());
         Ok(KeyPair::new(private.into(), public.into()).with_state(key))

@@ -5,6 +5,7 @@ mod gated;
 mod interop;
 mod matrix;
 mod overlap;
+mod randomness;
 mod refusals;
 mod streams;
 mod support;
