@@ -1,6 +1,6 @@
 //! A parsed certificate.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use const_oid::AssociatedOid;
@@ -78,7 +78,7 @@ impl Certificate {
         let mut candidates = leaves.into_iter().chain(cas).take(MAX_OFFERED + 1);
         let leaf = candidates.find(|c| !issues(c)).or(all.first());
         let line = leaf.map(|leaf| leaf.lineage(all)).unwrap_or_default();
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         let distinct = line
             .iter()
             .chain(all)

@@ -1,6 +1,6 @@
 //! Certificate revocation lists (RFC 5280, section 5).
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -115,7 +115,7 @@ pub struct Crl {
     pub(crate) signed: Signed,
     pub(crate) tbs: TbsCrl,
     /// Where each serial number stands among the entries.
-    index: HashMap<Vec<u8>, usize>,
+    index: BTreeMap<Vec<u8>, usize>,
     /// The CA whose signature it was found to bear, so that handshakes hash a long list only once.
     signer: OnceLock<Certificate>,
 }

@@ -1,5 +1,7 @@
 //! What a new certificate says about its key.
 
+use std::collections::BTreeSet;
+
 use der::asn1::OctetString;
 use der::flagset::FlagSet;
 use optls_algorithms::Kind;
@@ -188,7 +190,7 @@ impl Profile {
 
 /// The subjectAltName extension with each name once, unless there are none.
 pub(crate) fn alt_names(names: &[AltName]) -> Result<Option<Extension>, Error> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = BTreeSet::new();
     let distinct = names.iter().filter(|name| seen.insert(name.to_string()));
     let distinct = SubjectAltName(distinct.map(|name| name.0.clone()).collect());
     (!names.is_empty())

@@ -11,7 +11,7 @@ mod suites;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use optls_cli_support::{exit_code, parse_arguments};
+use optls_cli_support::{Failure, exit_code, parse_arguments};
 
 const EXAMPLES: &str = "Examples:
   certgen chain --leaf ctidh-p2048 --out pki
@@ -33,8 +33,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    exit_code(match parse_arguments::<Cli>().command {
+    exit_code(run(parse_arguments::<Cli>().command))
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    // rustls and tokio take seeds from the standard library, which panics if the source fails.
+    optls_algorithms::random_bytes::<1>()?;
+    match command {
         Command::Client(options) => client::run(&options),
         Command::Server(options) => server::run(&options),
-    })
+    }
 }

@@ -140,7 +140,12 @@ impl Keys for EcdsaP256 {
             point,
             &SystemRandom::new(),
         )
-        .map_err(malformed)?;
+        // ring draws a nonce key here, and rejects the key when that fails.
+        .map_err(|error| {
+            random_bytes::<1>()
+                .err()
+                .unwrap_or_else(|| malformed(error))
+        })?;
         Ok(KeyPair::new(private.to_vec(), point.to_vec()).with_state(key))
     }
 
