@@ -11,8 +11,13 @@ const MAX_RESPONSE_HEADERS: usize = 256;
 
 #[derive(Debug, PartialEq)]
 pub enum Request {
-    Page { with_body: bool },
-    Refused { status: &'static str },
+    Page {
+        with_body: bool,
+    },
+    Refused {
+        status: &'static str,
+        with_body: bool,
+    },
 }
 
 /// `None` if the stream ends before the request's head does.
@@ -30,18 +35,20 @@ pub async fn read_request(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<O
 fn parse_request(received: &[u8]) -> Option<Request> {
     let mut headers = [httparse::EMPTY_HEADER; MAX_REQUEST_HEADERS];
     let mut request = httparse::Request::new(&mut headers);
-    let status = match request.parse(received) {
+    let allowed = &received[..received.len().min(MAX_REQUEST_BYTES)];
+    let parsed = request.parse(allowed);
+    let with_body = request.method != Some("HEAD");
+    let status = match parsed {
         Err(_) => "400 Bad Request",
-        Ok(head) if head.is_partial() && received.len() <= MAX_REQUEST_BYTES => return None,
+        Ok(head) if head.is_partial() && allowed.len() < MAX_REQUEST_BYTES => return None,
         Ok(head) if head.is_partial() => "431 Request Header Fields Too Large",
         Ok(_) => match (request.method?, request.path?.split('?').next()?) {
-            ("GET", "/") => return Some(Request::Page { with_body: true }),
-            ("HEAD", "/") => return Some(Request::Page { with_body: false }),
+            ("GET" | "HEAD", "/") => return Some(Request::Page { with_body }),
             (_, "/") => "405 Method Not Allowed",
             _ => "404 Not Found",
         },
     };
-    Some(Request::Refused { status })
+    Some(Request::Refused { status, with_body })
 }
 
 /// The status and the body, which ends at its Content-Length or else with the stream.
@@ -103,6 +110,31 @@ impl Head {
 
 #[cfg(test)]
 mod tests {
+    use super::{Request, parse_request};
+
+    fn refused(status: &'static str, with_body: bool) -> Option<Request> {
+        Some(Request::Refused { status, with_body })
+    }
+
+    #[test]
+    fn limit_on_a_requests_head_is_exact_even_if_it_arrives_whole() {
+        let of_length = |bytes: usize| {
+            let head = format!("{:x<1$}\r\n\r\n", "GET / HTTP/1.1\r\nX: ", bytes - 4);
+            parse_request(head.as_bytes())
+        };
+        assert_eq!(of_length(32_768), Some(Request::Page { with_body: true }));
+        assert_eq!(
+            of_length(32_769),
+            refused("431 Request Header Fields Too Large", true)
+        );
+    }
+
+    #[test]
+    fn head_request_gets_no_body_even_when_refused() {
+        let request = parse_request(b"HEAD /other HTTP/1.1\r\n\r\n");
+        assert_eq!(request, refused("404 Not Found", false));
+    }
+
     #[tokio::test]
     async fn body_ends_at_its_content_length() {
         let mut response = &b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\npage and more"[..];

@@ -18,7 +18,7 @@ pub async fn serve(mut stream: TlsStream<TcpStream, ServerConnection>) -> io::Re
     };
     let (status, body, with_body) = match request {
         Request::Page { with_body } => ("200 OK", describe(stream.get_ref().1), with_body),
-        Request::Refused { status } => (status, format!("{status}\n"), true),
+        Request::Refused { status, with_body } => (status, format!("{status}\n"), with_body),
     };
     let response = format!(
         "HTTP/1.1 {status}\r\nContent-Type: text/plain; charset=utf-8\r\nAllow: GET, HEAD\r\n\
