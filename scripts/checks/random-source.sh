@@ -9,8 +9,6 @@ export RUST_BACKTRACE=0
 
 # pqcrypto aborts if the source fails between our trial of it and its own draw.
 readonly PQCRYPTO_ABORT='RNG Failed'
-# The standard library panics when it cannot seed the csidh crate's table of contexts.
-readonly HASH_TABLE_PANIC='failed to generate random data'
 
 # failing_from N COMMAND...: runs a command whose Nth and later calls fail, and sets $status.
 failing_from() {
@@ -64,12 +62,11 @@ check_algorithm() {
 run certgen chain --leaf x25519 --root ed25519 --out pki
 
 for scheme in ctidh-512 fast-p2048; do
-    sweep "$HASH_TABLE_PANIC" csidh keygen "$scheme" --out out
+    sweep '' csidh keygen "$scheme" --out out
 done
-check_algorithm "$HASH_TABLE_PANIC" exchanges ctidh-512
-sweep "$HASH_TABLE_PANIC" certgen key x25519-ctidh-p2048 --out out
+sweep '' certgen key x25519-ctidh-p2048 --out out
 
-for algorithm in x25519 mlkem768; do
+for algorithm in ctidh-512 x25519 mlkem768; do
     check_algorithm '' exchanges "$algorithm"
 done
 for algorithm in ed25519 ecdsa-p256 mldsa44; do
