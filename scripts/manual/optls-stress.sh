@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 [[ -n ${BIN:-} ]] || cargo build --release
-cargo build --package optls --package rustls-optls --example stress
+cargo build --workspace --example stress
 stress() { target/debug/examples/stress "${BIN:-target/release}/optls" "$@"; }
 
 stress flood optls/ctidh-p2048+reuse
