@@ -1,6 +1,7 @@
 //! The rows that are built in. Adding an algorithm here gives it to every command.
 
 mod classical;
+mod falcon;
 mod hybrid;
 mod isogeny;
 mod lattice;

@@ -8,6 +8,7 @@ use std::hint::black_box;
 
 use pqcrypto_traits::{kem, sign};
 
+use super::falcon::is_trapdoor;
 use super::private_key::{malformed, missing_public_key};
 use crate::{Error, Kem, KeyPair, Keys, SharedSecret, Signature, random_bytes};
 
@@ -35,16 +36,11 @@ fn inside_kyber_key(private: &[u8], public_key_bytes: usize) -> Option<&[u8]> {
     private.get(end.checked_sub(public_key_bytes)?..end)
 }
 
-/// A Falcon secret key is a header byte, then f and g of equal length, then F in `DEGREE` bytes.
-/// With g or F wiped out it still decodes, and the signer would search for ever.
-fn lacks_falcon_basis<const DEGREE: usize>(private: &[u8]) -> bool {
-    let is_zero = |part: &[u8]| part.iter().fold(0, |bits, byte| bits | byte) == 0;
-    let (f_and_g, big_f) = private[1..].split_at(private.len() - 1 - DEGREE);
-    is_zero(&f_and_g[f_and_g.len() / 2..]) || is_zero(big_f)
-}
+/// The state of a key that was loaded, but that the library must not be given.
+struct Damaged;
 
 macro_rules! keys {
-    ($name:ident, $traits:ident, $library:ident::$module:ident, $public_half:expr) => {
+    ($name:ident, $traits:ident, $library:ident::$module:ident, $public_half:expr, $is_sound:expr) => {
         pub(super) struct $name;
 
         impl $name {
@@ -86,7 +82,11 @@ macro_rules! keys {
                 }
                 let public = $public_half(private, self.public_key_bytes()).or(public);
                 let public = public.ok_or_else(missing_public_key)?;
-                Ok(KeyPair::new(private.to_vec(), public.to_vec()))
+                let pair = KeyPair::new(private.to_vec(), public.to_vec());
+                Ok(match $is_sound(private) {
+                    true => pair,
+                    false => pair.with_state(Damaged),
+                })
             }
         }
     };
@@ -94,7 +94,13 @@ macro_rules! keys {
 
 macro_rules! kyber {
     ($name:ident, $module:ident) => {
-        keys!($name, kem, pqcrypto_kyber::$module, inside_kyber_key);
+        keys!(
+            $name,
+            kem,
+            pqcrypto_kyber::$module,
+            inside_kyber_key,
+            |_| true
+        );
 
         impl Kem for $name {
             fn ciphertext_bytes(&self) -> usize {
@@ -125,8 +131,8 @@ macro_rules! kyber {
 }
 
 macro_rules! signature {
-    ($name:ident, $library:ident::$module:ident, $is_degenerate:expr) => {
-        keys!($name, sign, $library::$module, |_, _| None);
+    ($name:ident, $library:ident::$module:ident, $is_sound:expr) => {
+        keys!($name, sign, $library::$module, |_, _| None, $is_sound);
 
         impl Signature for $name {
             fn signature_bytes(&self) -> usize {
@@ -135,7 +141,7 @@ macro_rules! signature {
 
             fn sign(&self, own: &KeyPair, message: &[u8]) -> Result<Vec<u8>, Error> {
                 let damaged = || malformed("it is damaged");
-                if $is_degenerate(own.private()) {
+                if own.state::<Damaged>().is_ok() {
                     return Err(damaged());
                 }
                 require_randomness()?;
@@ -172,14 +178,14 @@ kyber!(Kyber1024, kyber1024);
 signature!(
     Falcon512,
     pqcrypto_falcon::falconpadded512,
-    lacks_falcon_basis::<512>
+    is_trapdoor::<512>
 );
 signature!(
     Falcon1024,
     pqcrypto_falcon::falconpadded1024,
-    lacks_falcon_basis::<1024>
+    is_trapdoor::<1024>
 );
-signature!(Dilithium2, pqcrypto_dilithium::dilithium2, |_| false);
+signature!(Dilithium2, pqcrypto_dilithium::dilithium2, |_| true);
 
 #[cfg(test)]
 mod tests {

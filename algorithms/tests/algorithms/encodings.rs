@@ -165,6 +165,38 @@ fn falcon_key_with_a_part_zeroed_is_an_error() {
 }
 
 #[test]
+fn falcon_key_that_is_no_short_basis_is_an_error() {
+    let key = generate("falcon512");
+    let public = Some(key.public_key().as_bytes());
+    let own = key.private_bytes();
+    // f = g = F = 1, whose determinant is 0. Each coefficient of f and g has six bits.
+    let mut ones = vec![0; own.len()];
+    (ones[0], ones[1], ones[385], ones[769]) = (own[0], 1 << 2, 1 << 2, 1);
+    // With -F and -G, the determinant is -q.
+    let mut negated = own.to_vec();
+    negated[769..]
+        .iter_mut()
+        .for_each(|c| *c = c.wrapping_neg());
+    for private in [ones, negated] {
+        let crafted = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
+        assert!(matches!(
+            crafted.sign(b"message"),
+            Err(Error::InvalidSecretKey(_))
+        ));
+    }
+}
+
+#[test]
+fn every_generated_falcon_key_signs_once_loaded() {
+    for name in ["falcon512", "falcon1024"] {
+        for _ in 0..25 {
+            let saved = generate(name).to_pkcs8_der().unwrap();
+            SecretKey::from_pkcs8_der(&saved).unwrap().check().unwrap();
+        }
+    }
+}
+
+#[test]
 fn falcon_key_that_does_not_decode_is_an_error() {
     let key = generate("falcon512");
     let private = [&[0], &key.private_bytes()[1..]].concat();
