@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use optls_cli_support::{Failure, printable};
+use optls_cli_support::{print, printable};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
@@ -28,8 +28,8 @@ impl Format {
     /// Prints `value`, or else `text` as a line.
     pub fn print(self, value: &impl Serialize, text: &str) -> Outcome {
         match self {
-            Self::Json => write(&json_line(value)?),
-            Self::Text => write(text.as_bytes()).and_then(|()| write(b"\n")),
+            Self::Json => print(&*json_line(value)?),
+            Self::Text => print(text).and_then(|()| print("\n")),
         }
     }
 
@@ -100,14 +100,5 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         Self::replace_line("");
-    }
-}
-
-fn write(bytes: &[u8]) -> Outcome {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        // A reader such as `head` has seen enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.map_err(|e| Failure::new(format!("cannot write the result: {e}"))),
     }
 }

@@ -1,6 +1,6 @@
 //! A command's output.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 
 use optls_cli_support::{Failure, printable};
 
@@ -9,15 +9,10 @@ pub type Print<'a> = dyn FnMut(&str, &[String]) -> Result<(), Failure> + 'a;
 
 /// Prints a command's result, and its warnings on standard error. A reader may stop early.
 pub fn print(result: &str, warnings: &[String]) -> Result<(), Failure> {
-    let written = io::stdout().write_all(result.as_bytes());
+    let written = optls_cli_support::print(result);
     for warning in warnings {
         // With standard error closed, there is nobody to warn.
         let _ = writeln!(io::stderr(), "warning: {}", printable(warning));
     }
-    match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("cannot print the result: {error}")))
-        }
-        _ => Ok(()),
-    }
+    written
 }
