@@ -79,7 +79,7 @@ fn draw_text(pixmap: &mut Pixmap, text: &Text, zoom: Transform) {
         face.outline_glyph(glyph, &mut outline);
         outline.pen += f32::from(face.glyph_hor_advance(glyph).unwrap_or_default());
     }
-    let scale = text.size * weight.ems(1.0);
+    let scale = text.size * weight.ems(1_u16);
     let place = zoom
         .pre_translate(text.origin.0, text.origin.1)
         .pre_rotate(if text.upright { -90.0 } else { 0.0 })
