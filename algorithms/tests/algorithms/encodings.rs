@@ -144,46 +144,44 @@ fn anothers_public_key_is_noticed() {
 }
 
 /// The ranges are the whole key, g and F, as PQClean encodes them.
+/// A fresh key, changed by `damage`, must load and then refuse to sign.
+fn assert_cannot_sign(name: &str, damage: impl Fn(&mut [u8])) {
+    let key = generate(name);
+    let mut private = key.private_bytes().to_vec();
+    damage(&mut private);
+    let public = Some(key.public_key().as_bytes());
+    let damaged = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
+    assert!(matches!(
+        damaged.sign(b"message"),
+        Err(Error::InvalidSecretKey(_))
+    ));
+}
+
 #[test]
 fn falcon_key_with_a_part_zeroed_is_an_error() {
     for (name, parts) in [
-        ("falcon512", [0..1281, 385..769, 769..1281]),
-        ("falcon1024", [0..2305, 641..1281, 1281..2305]),
+        ("falcon512", [0..1, 0..1281, 385..769, 769..1281]),
+        ("falcon1024", [0..1, 0..2305, 641..1281, 1281..2305]),
     ] {
-        let key = generate(name);
         for part in parts {
-            let mut private = key.private_bytes().to_vec();
-            private[part].fill(0);
-            let public = Some(key.public_key().as_bytes());
-            let damaged = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
-            assert!(matches!(
-                damaged.sign(b"message"),
-                Err(Error::InvalidSecretKey(_))
-            ));
+            assert_cannot_sign(name, |private| private[part.clone()].fill(0));
         }
     }
 }
 
 #[test]
 fn falcon_key_that_is_no_short_basis_is_an_error() {
-    let key = generate("falcon512");
-    let public = Some(key.public_key().as_bytes());
-    let own = key.private_bytes();
     // f = g = F = 1, whose determinant is 0. Each coefficient of f and g has six bits.
-    let mut ones = vec![0; own.len()];
-    (ones[0], ones[1], ones[385], ones[769]) = (own[0], 1 << 2, 1 << 2, 1);
+    assert_cannot_sign("falcon512", |private| {
+        private[1..].fill(0);
+        (private[1], private[385], private[769]) = (1 << 2, 1 << 2, 1);
+    });
     // With -F and -G, the determinant is -q.
-    let mut negated = own.to_vec();
-    negated[769..]
-        .iter_mut()
-        .for_each(|c| *c = c.wrapping_neg());
-    for private in [ones, negated] {
-        let crafted = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
-        assert!(matches!(
-            crafted.sign(b"message"),
-            Err(Error::InvalidSecretKey(_))
-        ));
-    }
+    assert_cannot_sign("falcon512", |private| {
+        private[769..]
+            .iter_mut()
+            .for_each(|c| *c = c.wrapping_neg());
+    });
 }
 
 #[test]
@@ -194,18 +192,6 @@ fn every_generated_falcon_key_signs_once_loaded() {
             SecretKey::from_pkcs8_der(&saved).unwrap().check().unwrap();
         }
     }
-}
-
-#[test]
-fn falcon_key_that_does_not_decode_is_an_error() {
-    let key = generate("falcon512");
-    let private = [&[0], &key.private_bytes()[1..]].concat();
-    let public = Some(key.public_key().as_bytes());
-    let damaged = SecretKey::from_parts(key.algorithm(), &private, public).unwrap();
-    assert!(matches!(
-        damaged.sign(b"message"),
-        Err(Error::InvalidSecretKey(_))
-    ));
 }
 
 #[test]
