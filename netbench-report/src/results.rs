@@ -150,6 +150,9 @@ impl Results {
         let sources: Vec<&str> = self.sources.iter().map(|source| &*source.name).collect();
         let csv = summary::csv(&self.summaries, &sources);
         write_atomically(&folder.join(SUMMARY_FILE), csv)?;
+        if !pairs.is_empty() {
+            write_atomically(&folder.join(RATIOS_FILE), ratio::csv(self, &pairs))?;
+        }
         figures::page(self, &pairs, style).write(folder, style.width.unwrap_or_default())
     }
 

@@ -8,9 +8,8 @@ mod tables;
 use serde_json::Value;
 pub(crate) use tables::{crossover_table, latency_table, ratio_table};
 
-use crate::folder::RATIOS_FILE;
 use crate::options::Style;
-use crate::ratio::{self, Pair};
+use crate::ratio::Pair;
 use crate::results::Source;
 use crate::summary::Summary;
 use crate::{Page, Results, Table, input};
@@ -35,7 +34,6 @@ pub(crate) fn page(results: &Results, pairs: &[Pair], style: &Style) -> Page {
         page.heading("Ratios");
         page.chart("plots/ratios", bars::ratios(results, pairs, style));
         page.table("tables/ratios", ratio_table(results, pairs));
-        page.data(RATIOS_FILE, ratio::csv(results, pairs));
     }
     if let Some(chart) = curves::against_rtt(results, style) {
         page.heading("Round-trip time");

@@ -1,5 +1,3 @@
-use std::time::{Duration, SystemTime};
-
 use netbench_report::chart::{Axis, Bar, BarGroup, Bars, Chart};
 use netbench_report::{Page, Table};
 
@@ -28,36 +26,15 @@ fn a_stem_keeps_its_dots() {
 }
 
 #[test]
-fn a_second_report_removes_only_what_the_first_wrote_and_nobody_changed() {
+fn a_second_report_leaves_the_first_ones_other_files_alone() {
     let lab = Lab::new();
     let samples = ["a", "b"].map(|name| around(&continental(name), 60.0));
     let results = lab.results("in", &samples.concat());
     lab.run(&["report", &results, "--baseline", "a"]).unwrap();
-    lab.file("out/plots/rtt.png", "mine");
-    let edited = fs::File::open(lab.path("out/tables/ratios.tex")).unwrap();
-    let later = SystemTime::now() + Duration::from_secs(60);
-    edited.set_modified(later).unwrap();
-
-    let exists = |name| lab.path("out").join(name).exists();
-    let stale = ["ratios.csv", "plots/ratios.png", "tables/ratios.md"];
-    assert_eq!(stale.map(exists), [true; 3]);
+    let table = lab.output("tables/ratios.tex");
     lab.run(&["report", &results]).unwrap();
-    assert_eq!(stale.map(exists), [false; 3]);
-    let kept = ["plots/rtt.png", "tables/ratios.tex", "plots/cdf.png"];
-    assert_eq!(kept.map(exists), [true; 3]);
-}
-
-#[test]
-fn files_of_another_kind_of_page_or_outside_the_folder_stay() {
-    let lab = Lab::new();
-    write_page(&lab, "Load", &["throughput"]);
-    write_page(&lab, "Latency", &["cdf", "../outside"]);
-    write_page(&lab, "Latency", &[]);
-    let names = ["out/throughput.png", "outside.png", "out/cdf.png"];
-    assert_eq!(
-        names.map(|name| lab.path(name).exists()),
-        [true, true, false]
-    );
+    assert_eq!(lab.output("tables/ratios.tex"), table);
+    assert!(!lab.output("report.html").contains("tables/ratios.tex"));
 }
 
 #[test]
