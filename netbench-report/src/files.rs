@@ -49,6 +49,18 @@ pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// The file of a plot or table in one format. A `stem` that ends in a format's extension loses it.
+pub(crate) fn in_format(stem: &Path, extension: &str) -> PathBuf {
+    const FORMATS: [&str; 6] = ["csv", "md", "pdf", "png", "svg", "tex"];
+    match stem
+        .extension()
+        .is_some_and(|own| FORMATS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+    {
+        true => stem.with_extension(extension),
+        false => suffixed(stem, &format!(".{extension}")),
+    }
+}
+
 /// Replaces `path`, making its folder if need be. A reader sees the old content or the new.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
     if let Some(folder) = path.parent() {

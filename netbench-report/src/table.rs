@@ -5,8 +5,9 @@ use std::path::Path;
 
 use optls_cli_support::{Failure, printable};
 
+use crate::files::in_format;
 use crate::text::{self, NO_VALUE};
-use crate::{suffixed, write_atomically};
+use crate::write_atomically;
 
 /// Rows under headings. A column of figures is aligned right. `Display` suits a terminal.
 #[derive(Clone, Debug)]
@@ -72,8 +73,8 @@ impl Table {
 
     /// Writes `STEM.md`, and `STEM.tex` for the booktabs package.
     pub fn write(&self, stem: &Path) -> Result<(), Failure> {
-        write_atomically(&suffixed(stem, ".md"), self.markdown())?;
-        write_atomically(&suffixed(stem, ".tex"), self.latex())
+        write_atomically(&in_format(stem, "md"), self.markdown())?;
+        write_atomically(&in_format(stem, "tex"), self.latex())
     }
 
     fn values(&self, column: usize) -> impl Iterator<Item = &String> {

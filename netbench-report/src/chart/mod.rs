@@ -17,9 +17,10 @@ use optls_cli_support::Failure;
 use plotters::prelude::IntoDrawingArea;
 pub(crate) use timeline::Timelines;
 
+use crate::files::in_format;
 pub use crate::picture::Width;
 use crate::picture::{Picture, Recorder};
-use crate::{csv_text, suffixed, write_atomically};
+use crate::{csv_text, write_atomically};
 
 /// A plot, with its title above and its notes below.
 #[derive(Clone, Debug)]
@@ -87,10 +88,10 @@ impl Chart {
             Body::Timelines(timelines) => timelines.data(),
         };
         let data: String = rows.iter().map(csv_text::line).collect();
-        write_atomically(&suffixed(stem, ".csv"), data)?;
-        write_atomically(&suffixed(stem, ".svg"), picture.svg())?;
-        write_atomically(&suffixed(stem, ".pdf"), picture.pdf())?;
-        write_atomically(&suffixed(stem, ".png"), picture.png()?)
+        write_atomically(&in_format(stem, "csv"), data)?;
+        write_atomically(&in_format(stem, "svg"), picture.svg())?;
+        write_atomically(&in_format(stem, "pdf"), picture.pdf())?;
+        write_atomically(&in_format(stem, "png"), picture.png()?)
     }
 
     pub(crate) fn picture(&self, width: Width) -> Result<Picture, Failure> {

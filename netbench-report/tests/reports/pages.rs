@@ -26,6 +26,14 @@ fn a_stem_keeps_its_dots() {
 }
 
 #[test]
+fn a_stem_may_name_one_of_its_own_files() {
+    let lab = Lab::new();
+    Table::new(["name"]).write(&lab.path("out/a.tex")).unwrap();
+    assert_has(&lab.output("a.tex"), "name");
+    assert_has(&lab.output("a.md"), "name");
+}
+
+#[test]
 fn a_second_report_leaves_the_first_ones_other_files_alone() {
     let lab = Lab::new();
     let samples = ["a", "b"].map(|name| around(&continental(name), 60.0));
