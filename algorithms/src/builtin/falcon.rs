@@ -28,11 +28,11 @@ pub(super) fn is_trapdoor<const N: usize>(private: &[u8]) -> bool {
         .map(|(sin, cos)| [cos, sin])
         .collect();
     let weight = 2.0 / N as f64;
-    let mut big_g = Zeroizing::new([0.0; N]);
+    let mut big_g = Zeroizing::new(vec![0.0; N]);
     let mut orthogonal_norm = 0.0;
     for root in (1..N).step_by(2) {
         let powers = || (0..N).map(|exponent| circle[root * exponent % (2 * N)]);
-        let at_root = |polynomial: &[f64; N]| {
+        let at_root = |polynomial: &[f64]| {
             let terms = polynomial.iter().zip(powers());
             terms.fold([0.0; 2], |[re, im], (c, [x, y])| [re + c * x, im + c * y])
         };
@@ -49,20 +49,21 @@ pub(super) fn is_trapdoor<const N: usize>(private: &[u8]) -> bool {
 
     let off_integers = big_g.iter().map(|c| (c + ROUNDER - ROUNDER - c).powi(2));
     (off_integers.sum::<f64>() < 0.01)
-        & (squared_norm(&*big_g) <= 127.0 * 127.0 * N as f64)
-        & (squared_norm(&*f) + squared_norm(&*g) < MAX_SQUARED_NORM)
+        & (squared_norm(&big_g) <= 127.0 * 127.0 * N as f64)
+        & (squared_norm(&f) + squared_norm(&g) < MAX_SQUARED_NORM)
         & (orthogonal_norm < MAX_SQUARED_NORM)
 }
 
 /// `N` signed integers of equal width, with the high bit first.
-fn coefficients<const N: usize>(bytes: &[u8]) -> Zeroizing<[f64; N]> {
+fn coefficients<const N: usize>(bytes: &[u8]) -> Zeroizing<Vec<f64>> {
     let width = 8 * bytes.len() / N;
     let bit = |place: usize| i32::from(bytes[place / 8] >> (7 - place % 8) & 1);
-    Zeroizing::new(std::array::from_fn(|index| {
+    let coefficient = |index: usize| {
         let first = index * width;
         let rest = first + 1..first + width;
         f64::from(rest.fold(-bit(first), |value, place| 2 * value + bit(place)))
-    }))
+    };
+    Zeroizing::new((0..N).map(coefficient).collect())
 }
 
 fn product([a, b]: Complex, [c, d]: Complex) -> Complex {

@@ -143,7 +143,6 @@ fn anothers_public_key_is_noticed() {
     }
 }
 
-/// The ranges are the whole key, g and F, as PQClean encodes them.
 /// A fresh key, changed by `damage`, must load and then refuse to sign.
 fn assert_cannot_sign(name: &str, damage: impl Fn(&mut [u8])) {
     let key = generate(name);
@@ -157,6 +156,7 @@ fn assert_cannot_sign(name: &str, damage: impl Fn(&mut [u8])) {
     ));
 }
 
+/// The ranges are the header, the whole key, g and F, as PQClean encodes them.
 #[test]
 fn falcon_key_with_a_part_zeroed_is_an_error() {
     for (name, parts) in [
