@@ -95,7 +95,7 @@ impl<Data: 'static> State<Data> for Computing<Data> {
 
 impl CommonState {
     /// Makes `process_new_packets` return when the handshake needs a slow computation, and leave
-    /// that to the [`Workers`], in place of blocking. For event loops: see [`Self::is_computing`].
+    /// that to the [`Workers`](crate::Workers), in place of blocking. For event loops: see [`Self::is_computing`].
     ///
     /// The streams of this crate, synchronous or not, do this by themselves.
     pub fn set_compute_in_background(&mut self, enabled: bool) {

@@ -85,6 +85,7 @@ echo secret >passphrase
 sweep '' certgen key --from pki/key.pem --passphrase-file passphrase --out out
 
 refuses_at_once timeout 10 optls server --cert pki/cert.pem --key pki/key.pem --listen 127.0.0.1:0
+refuses_at_once netbench run --out out
 
 # What needs no randomness works without it.
 run certgen crl --ca pki

@@ -46,7 +46,13 @@ enum Command {
 /// It calls [`init`](crate::init).
 pub fn main() -> ExitCode {
     crate::init();
-    exit_code(match parse_arguments::<Cli>().command {
+    exit_code(execute(parse_arguments::<Cli>().command))
+}
+
+fn execute(command: Command) -> Result<(), Failure> {
+    // Hash tables take seeds from the standard library, which panics if the source fails.
+    optls_algorithms::random_bytes::<1>()?;
+    match command {
         Command::Run(args) => run::run(args),
         Command::Merge(args) => merge::run(&args),
         Command::Report(args) => report::run(&args),
@@ -54,7 +60,7 @@ pub fn main() -> ExitCode {
         Command::Load(args) => load::run(args),
         Command::Primitives(args) => netbench_primitives::run(&args),
         Command::Doctor(args) => doctor::run(&args),
-    })
+    }
 }
 
 /// Shows a result folder's table and warnings, and says where it is.

@@ -172,6 +172,7 @@ impl ClientBuilder {
 
     /// Makes the configuration. With a cached NIKE key, it blocks while it validates that key.
     pub fn build(mut self) -> Result<ClientConfig, ConfigError> {
+        super::require_randomness()?;
         self.check_identity()?;
         let cached = self.take_cached()?;
         let cached_nike = cached

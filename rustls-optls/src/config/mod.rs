@@ -65,6 +65,14 @@ pub enum ConfigError {
 /// The most DER that an [`Identity`] may hold. rustls buffers 64 KiB of one message's records.
 const MAX_CHAIN_BYTES: usize = 60_000;
 
+/// A configuration's hash tables take seeds from the standard library, which panics without them.
+fn require_randomness() -> Result<(), ConfigError> {
+    let trial = optls_algorithms::random_bytes::<1>();
+    Ok(trial
+        .map(drop)
+        .map_err(|_| crate::Error::FailedToGetRandomBytes)?)
+}
+
 fn tls13_suites() -> Vec<SupportedCipherSuite> {
     let suites = ALL_CIPHER_SUITES.iter().copied();
     suites.filter(|suite| suite.tls13().is_some()).collect()

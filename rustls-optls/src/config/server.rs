@@ -143,6 +143,7 @@ impl ServerBuilder {
 
     /// Makes the configuration.
     pub fn build(self) -> Result<ServerConfig, ConfigError> {
+        super::require_randomness()?;
         let groups = self.groups();
         for identity in &self.identities {
             if !groups
