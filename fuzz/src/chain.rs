@@ -6,7 +6,8 @@
 use std::sync::LazyLock;
 
 use certgen::{
-    Certificate, Crl, Issuer, Profile, Purpose, Request, Role, Validity, Verifier, parse_time,
+    Certificate, Crl, Error, Issuer, Profile, Purpose, Request, Role, Validity, Verifier,
+    parse_time,
 };
 use der::asn1::{AnyRef, BitStringRef};
 use der::{Decode, Encode, Tag};
@@ -60,9 +61,7 @@ fn content(signed: &[u8]) -> Vec<u8> {
 
 fn run(input: &[u8]) -> bool {
     let [leaf, intermediate, root, crl, request] = first_parts(input).map(sign);
-    if let Ok(certificate) = Certificate::from_der(&intermediate) {
-        act_as_authority(certificate, &crl, &request);
-    }
+    let revoked = act_as_authority(&intermediate, &crl, &request).is_ok_and(|count| count == 1);
     let Ok(verifier) = Verifier::new(&[root.into()]) else {
         return false;
     };
@@ -91,20 +90,25 @@ fn run(input: &[u8]) -> bool {
     {
         assert!((not_before..=not_after).contains(&today()));
     }
-    true
+    revoked && verified.is_covered_by_crl()
 }
 
-/// Whatever a CA issues, it can read again.
-fn act_as_authority(certificate: Certificate, crl: &[u8], request: &[u8]) {
-    let issuer = Issuer::new_unchecked(certificate, KEY.clone());
+/// Grants the request and revokes the result, as far as it can. Gives how many it revoked.
+fn act_as_authority(certificate: &[u8], crl: &[u8], request: &[u8]) -> Result<usize, Error> {
+    let issuer = Issuer::new_unchecked(Certificate::from_der(certificate)?, KEY.clone());
     let server = profile(Role::Server);
     let grant = |request: Request| issuer.grant(request.verify_signature()?, &server);
     let granted = Vec::from_iter(Request::from_der(request).and_then(grant));
-    let (previous, reason) = (Crl::from_der(crl).ok(), "superseded".parse().unwrap());
-    if let Ok(crl) = issuer.revoke(previous.as_ref(), &granted, reason, server.validity) {
-        let crl = Crl::from_der(crl.der()).unwrap();
-        assert!(granted.iter().all(|it| crl.find(it.serial()).is_some()));
-    }
+    let previous = Crl::from_der(crl)?;
+    let crl = issuer.revoke(
+        Some(&previous),
+        &granted,
+        "superseded".parse()?,
+        server.validity,
+    )?;
+    let crl = Crl::from_der(crl.der()).expect("a CA can read what it issued");
+    assert!(granted.iter().all(|it| crl.find(it.serial()).is_some()));
+    Ok(granted.len())
 }
 
 fn seeds() -> Vec<Vec<u8>> {

@@ -29,7 +29,6 @@ fn run(input: &[u8]) -> bool {
         false => Passphrase::None,
     };
     let _ = (document.certificates(), document.crls());
-    let _ = (document.challenge(), document.answer());
     if let Ok(request) = document.request() {
         let _ = (request.verify_signature(), request.public_key());
     }
@@ -70,20 +69,27 @@ fn encrypted(key: &[u8], parameters: Parameters) -> Vec<u8> {
     info.to_der().unwrap()
 }
 
+/// One of certgen's fixtures.
+pub fn stored(name: &str) -> Vec<u8> {
+    fixture(&format!("certgen/tests/fixtures/0.1/{name}"))
+}
+
+/// The same without the Base64, through which mutations reach less far.
+pub fn der_blocks(name: &str) -> Vec<Vec<u8>> {
+    let text = String::from_utf8(stored(name)).unwrap();
+    let bodies = text.split("-----").skip(2).step_by(4);
+    let decode = |body: &str| Base64::decode_vec(&String::from_iter(body.split_whitespace()));
+    bodies.map(|body| decode(body).unwrap()).collect()
+}
+
 fn seeds() -> Vec<Vec<u8>> {
     let names = "ctidh-512.pem dilithium2.pem ecdsa-p256.pem ed25519.pem falcon512.pem kyber512.pem \
                  mldsa44.pem mlkem512.pem x25519.pem root.pem root.key root.crl request.pem \
                  challenge.pem answer.pem";
     let mut seeds = Vec::new();
     for name in names.split(' ') {
-        let pem = fixture(&format!("certgen/tests/fixtures/0.1/{name}"));
-        // Mutations reach further into DER than through Base64.
-        let text = str::from_utf8(&pem).unwrap();
-        for body in text.split("-----").skip(2).step_by(4) {
-            let body: String = body.split_whitespace().collect();
-            seeds.push(Base64::decode_vec(&body).unwrap());
-        }
-        seeds.push(pem);
+        seeds.extend(der_blocks(name));
+        seeds.push(stored(name));
     }
 
     let key = optls_algorithms::by_name("x25519").unwrap().generate();

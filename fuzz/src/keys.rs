@@ -7,9 +7,10 @@ use csidh::{Backend, Engine, Scheme};
 use optls_algorithms::{Kind, PublicKey, SecretKey};
 
 use crate::input::{Scratch, choose, chosen, first_parts, join};
-use crate::{Target, handshake, secret_file};
+use crate::{Target, handshake, possession, secret_file};
 
-/// What each algorithm takes from a stranger, `csidh`'s secret files, and saved tickets.
+/// What each algorithm takes from a stranger, `csidh`'s secret files, saved tickets, and proofs
+/// of possession.
 pub const KEYS: Target = Target {
     name: "keys",
     run,
@@ -49,13 +50,14 @@ static ENGINES: LazyLock<Vec<Vec<Engine>>> = LazyLock::new(|| {
 static DESIGNS: LazyLock<Vec<Design>> = LazyLock::new(|| Design::all().collect());
 
 fn run(input: &[u8]) -> bool {
-    let parsers: [fn(&[u8]) -> bool; 6] = [
+    let parsers: [fn(&[u8]) -> bool; 7] = [
         from_peer,
         encoding,
         curve,
         earlier_curve,
         secret,
         handshake::import_ticket,
+        possession::run,
     ];
     let (parser, bytes) = choose(&parsers, input);
     parser(bytes)
@@ -111,7 +113,12 @@ fn earlier_curve(input: &[u8]) -> bool {
 fn secret(input: &[u8]) -> bool {
     let scheme = ENGINES[0][0].scheme();
     let scratch = Scratch::new();
-    let Ok(stored) = secret_file::load(&scratch.file("secret.json", input), scheme) else {
+    let path = scratch.file("secret.json", input);
+    // The earlier designs' files have wider exponents.
+    let _ = secret_file::load_as::<i16, _, _>(&path, scheme.name(), |key| {
+        earlier::Curve::try_from(key)
+    });
+    let Ok(stored) = secret_file::load(&path, scheme) else {
         return false;
     };
     let whole = |public| csidh::SecretKey::from_parts(&stored.exponents, public).is_ok();
@@ -158,5 +165,6 @@ fn seeds() -> Vec<Vec<u8>> {
     let pair = secret_file::KeyPair::new(key.scheme().name(), key.exponents(), public);
     seeds.push(chosen(4, serde_json::to_vec(&pair).unwrap()));
     seeds.push(chosen(5, handshake::saved_ticket()));
+    seeds.extend(possession::seeds().iter().map(|seed| chosen(6, seed)));
     seeds
 }

@@ -1,4 +1,4 @@
-//! Fuzz targets for every parser, and for both handshake state machines. See `docs/fuzzing.md`.
+//! Fuzz targets for the parsers, and for both handshake state machines. See `docs/fuzzing.md`.
 
 mod chain;
 mod document;
@@ -6,6 +6,7 @@ mod handshake;
 mod input;
 mod keys;
 mod plan;
+mod possession;
 mod primitives;
 mod requests;
 mod results;
@@ -25,7 +26,24 @@ mod output;
 #[allow(dead_code)]
 #[path = "../../csidh-cli/src/secret_file.rs"]
 mod secret_file;
+#[allow(dead_code)]
+#[path = "../../optls/src/suites.rs"]
+mod suites;
 type Outcome<T = ()> = Result<T, optls_cli_support::Failure>;
+
+// The handshake tests' helpers, which keep the formatting of their own edition.
+#[rustfmt::skip]
+#[allow(dead_code)]
+#[path = "../../rustls-optls/tests/handshakes/gated.rs"]
+mod gated;
+#[rustfmt::skip]
+#[allow(dead_code)]
+#[path = "../../rustls-optls/tests/handshakes/support.rs"]
+mod support;
+#[rustfmt::skip]
+#[allow(dead_code)]
+#[path = "../../rustls-optls/tests/handshakes/wiretap.rs"]
+mod wiretap;
 
 use std::path::Path;
 use std::{fs, io};

@@ -1,4 +1,4 @@
-//! All that `netbench primitives` reads.
+//! What `netbench primitives` reads.
 
 use netbench_primitives::fuzzing;
 

@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Command, FromArgMatches};
-use netbench_report::{Results, read_samples, report, write_samples};
+use netbench_report::{Results, compare, read_samples, report, write_samples};
 
 use crate::Target;
 use crate::input::{Scratch, choose, chosen, first_parts, fixture, join};
@@ -17,11 +17,11 @@ pub const RESULTS: Target = Target {
     seeds,
 };
 
-/// The same inputs through `netbench report`, which draws every plot.
+/// The same inputs through `netbench report` and `compare`, which draw every plot.
 pub const REPORT: Target = Target {
     name: "report",
     run: draw,
-    seeds,
+    seeds: seeds_with_options,
 };
 
 /// Other projects' files say in their names what they measured.
@@ -30,6 +30,15 @@ const CSV_NAMES: [&str; 4] = [
     "summary.csv",
     "p256_kyber512_31p169ms.csv",
     "kemtls-int-chain/Kyber512_Kyber512_Dilithium2_Falcon512_31.0ms_0_1000mbit.csv",
+];
+
+const OPTIONS: [&str; 6] = [
+    "--log",
+    "--metric=",
+    "--baseline=",
+    "--only=",
+    "--label=",
+    "--fail-above=",
 ];
 
 /// Writes a result folder, and gives its path.
@@ -70,19 +79,48 @@ fn read(input: &[u8]) -> bool {
         .is_ok()
 }
 
+/// The last part of the input, if it has five, is the value of an option.
 fn draw(input: &[u8]) -> bool {
     let scratch = Scratch::new();
     let (folder, out) = (unpack(&scratch, input), scratch.path("out"));
-    let paths = [folder.to_str().unwrap(), "--out", out.to_str().unwrap()];
-    let report = |option| {
-        // Small pictures are quick ones.
-        let words = ["report", "--width=150", option].into_iter().chain(paths);
-        let matches = report::Args::augment_args(Command::new("report")).get_matches_from(words);
-        let args = report::Args::from_arg_matches(&matches).unwrap();
-        report::run_with(&args, &mut |_, _| Ok(())).is_ok()
-    };
-    let options = ["--log", "--metric=response", "--baseline=kemtls/kyber512"];
-    report(options[input.len() % options.len()]) || report(options[0])
+    let [.., last] = first_parts::<5>(input);
+    let (option, value) = choose(&OPTIONS, last);
+    let option = format!("{option}{}", String::from_utf8_lossy(value));
+    let (folder, out) = (folder.to_str().unwrap(), out.to_str().unwrap());
+    // Small pictures are quick ones.
+    let words = ["netbench", "--out", out, "--width=150", &option, folder];
+    let mut silent = |_: &str, _: &[String]| Ok(());
+    match option.starts_with("--fail-above") {
+        true => parse([&words[..], &[folder]].concat())
+            .is_some_and(|args| compare::run_with(&args, &mut silent).is_ok()),
+        false => {
+            parse(words.into()).is_some_and(|args| report::run_with(&args, &mut silent).is_ok())
+        }
+    }
+}
+
+fn parse<T: Args + FromArgMatches>(words: Vec<&str>) -> Option<T> {
+    let matches = T::augment_args(Command::new("netbench")).try_get_matches_from(words);
+    T::from_arg_matches(&matches.ok()?).ok()
+}
+
+fn seeds_with_options() -> Vec<Vec<u8>> {
+    let values = [
+        "",
+        "response",
+        "kemtls/kyber512",
+        "rtt_ms=30.9",
+        "kemtls/kyber512=KEM",
+        "5%",
+    ];
+    let mut seeds = seeds();
+    let first = seeds[0].clone();
+    let options = values
+        .iter()
+        .enumerate()
+        .map(|(index, value)| chosen(index, value));
+    seeds.extend(options.map(|option| join(&[&first, b"", &option])));
+    seeds
 }
 
 fn seeds() -> Vec<Vec<u8>> {

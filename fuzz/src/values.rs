@@ -13,7 +13,7 @@ use rustls_optls::Handshake;
 
 use crate::address::Address;
 use crate::input::{choose, chosen};
-use crate::{Target, hex_text};
+use crate::{Target, hex_text, suites};
 
 /// Names, links, times, addresses and the other values of arguments.
 pub const VALUES: Target = Target {
@@ -24,7 +24,7 @@ pub const VALUES: Target = Target {
 
 type Parser = fn(&str) -> bool;
 
-const PARSERS: [(Parser, &[&str]); 15] = [
+const PARSERS: [(Parser, &[&str]); 16] = [
     (
         round_trip::<Handshake>,
         &[
@@ -54,6 +54,10 @@ const PARSERS: [(Parser, &[&str]); 15] = [
     (time, &["2027-01-01", "2049-12-31T23:59:59Z"]),
     (hexadecimal, &["00:ff 1A\n"]),
     (|text| text.parse::<Width>().is_ok(), &["1200", "85mm"]),
+    (
+        |text| suites::parse(text).is_ok(),
+        &["tls_aes_128_gcm_sha256"],
+    ),
     (pattern, &["optls/x25519+pregen optls/*+pregen"]),
 ];
 
@@ -68,15 +72,19 @@ fn seeds() -> Vec<Vec<u8>> {
         .collect()
 }
 
-fn round_trip<T: FromStr<Err: Display> + Display>(text: &str) -> bool {
-    let reprint = |text: &str| match text.parse::<T>() {
-        Ok(value) => Ok(value.to_string()),
-        Err(error) => Err(printable(&error.to_string())),
+fn round_trip<T: FromStr<Err: Display> + Display + PartialEq>(text: &str) -> bool {
+    let parse = |text: &str| {
+        text.parse::<T>()
+            .map_err(|error| printable(&error.to_string()))
     };
-    let Ok(printed) = reprint(text) else {
+    let Ok(value) = parse(text) else {
         return false;
     };
-    assert_eq!(reprint(&printed), Ok(printed), "from {text:?}");
+    let printed = value.to_string();
+    assert!(
+        parse(&printed) == Ok(value),
+        "{text:?} prints as {printed:?}"
+    );
     true
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// `HOST:PORT`, with an IPv6 address in brackets.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Address {
     pub host: String,
     pub port: u16,

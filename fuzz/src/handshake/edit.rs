@@ -1,15 +1,9 @@
 //! What an attacker can do to one message.
 
-use super::wiretap::{ALERT, APPLICATION_DATA, HANDSHAKE, Item};
+use crate::wiretap::{ALERT, APPLICATION_DATA, HANDSHAKE, Item, Tap};
 
 const CHANGE_CIPHER_SPEC: u8 = 20;
 const CONTENT_TYPES: [u8; 4] = [HANDSHAKE, ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC];
-const KEYS: [Option<&str>; 4] = [
-    None,
-    Some("HANDSHAKE_TRAFFIC_SECRET"),
-    Some("AUTHENTICATED_HANDSHAKE_TRAFFIC_SECRET"),
-    Some("TRAFFIC_SECRET_0"),
-];
 const HEADER_BYTES: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -71,6 +65,8 @@ impl<'a> Edit<'a> {
         };
         let [first, second] = self.argument.map(usize::from);
         let offset = (first << 8 | second) % item.bytes.len().max(1);
+        // One past the last stands for no keys.
+        let keys = Tap::KEYS.get(first % (Tap::KEYS.len() + 1)).copied();
         let with = |content_type, bytes| Item {
             content_type,
             bytes,
@@ -89,9 +85,9 @@ impl<'a> Edit<'a> {
                 items.push(with(item.content_type, item.bytes[..offset].to_vec()));
                 item.bytes.drain(..offset);
             }
-            Action::Rekey => item.keys = KEYS[first % KEYS.len()],
+            Action::Rekey => item.keys = keys,
             Action::Record => items.push(Item {
-                keys: KEYS[first % KEYS.len()],
+                keys: keys,
                 content_type: CONTENT_TYPES[second % CONTENT_TYPES.len()],
                 bytes: self.data.to_vec(),
             }),

@@ -1,7 +1,8 @@
 //! The handshake state machines, each against a real peer whose messages an attacker edits.
 //!
 //! The attacker knows the traffic secrets of both sides, so encryption hides no state from it. It
-//! cannot make a Finished. The victim must therefore never complete a handshake that was edited.
+//! cannot make a Finished. The victim must therefore complete a handshake only if the peer's
+//! messages came unchanged under their own keys, and read only data sent under application keys.
 //!
 //! An input's first byte picks the scenario, and each of its parts is an [`Edit`].
 
@@ -9,22 +10,13 @@ mod edit;
 mod relay;
 mod scenario;
 
-#[rustfmt::skip]
-#[allow(dead_code)]
-#[path = "../../../rustls-optls/tests/handshakes/support.rs"]
-mod support;
-#[rustfmt::skip]
-#[allow(dead_code)]
-#[path = "../../../rustls-optls/tests/handshakes/wiretap.rs"]
-mod wiretap;
-
 use rustls_optls::Side;
 
 use self::edit::Edit;
 use self::relay::{Outcome, relay};
 use self::scenario::SCENARIOS;
-use crate::Target;
 use crate::input::{choose, chosen, parts};
+use crate::{Target, support};
 
 /// The client of every protocol, with each option.
 pub const CLIENT: Target = Target {

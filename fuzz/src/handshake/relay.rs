@@ -7,8 +7,8 @@ use rustls_optls::{Connection, Side};
 
 use super::edit::Edit;
 use super::scenario::Scenario;
-use super::support::Pair;
-use super::wiretap::{HANDSHAKE, Item, Secrets, Tap};
+use crate::support::Pair;
+use crate::wiretap::{APPLICATION_DATA, HANDSHAKE, Item, Secrets, Tap};
 
 const FINISHED: u8 = 20;
 const KEY_UPDATE: u8 = 24;
@@ -105,12 +105,17 @@ fn is_message(item: &Item, kind: u8) -> bool {
     item.content_type == HANDSHAKE && item.bytes.first() == Some(&kind)
 }
 
-/// Each byte of the handshake messages, with the keys that it travelled under.
-fn handshake_bytes(items: &[Item]) -> Vec<(Option<&str>, u8)> {
-    let messages = items.iter().filter(|item| item.content_type == HANDSHAKE);
-    messages
-        .flat_map(|item| item.bytes.iter().map(|&byte| (item.keys, byte)))
-        .collect()
+/// Each byte of messages and data, with the type and the keys that it travelled under.
+fn content(items: &[Item]) -> Vec<(u8, Option<&str>, u8)> {
+    let kept = items
+        .iter()
+        .filter(|item| [HANDSHAKE, APPLICATION_DATA].contains(&item.content_type));
+    kept.flat_map(|item| {
+        item.bytes
+            .iter()
+            .map(|&byte| (item.content_type, item.keys, byte))
+    })
+    .collect()
 }
 
 pub fn relay(scenario: &Scenario, victim: Side, edits: &[Edit<'_>]) -> Outcome {
@@ -142,16 +147,23 @@ pub fn relay(scenario: &Scenario, victim: Side, edits: &[Edit<'_>]) -> Outcome {
         }
     }
 
-    let has_data = victim
-        .connection
-        .reader()
-        .read(&mut [0])
-        .is_ok_and(|count| count > 0);
+    let mut data = Vec::new();
+    let _would_block = victim.connection.reader().read_to_end(&mut data);
+    let protected = content(&received)
+        .into_iter()
+        .filter_map(|(content_type, keys, byte)| {
+            ((content_type, keys) == (APPLICATION_DATA, Tap::KEYS.last().copied())).then_some(byte)
+        });
+    assert!(
+        Vec::from_iter(protected).starts_with(&data),
+        "it took data under the wrong keys"
+    );
+    let has_data = !data.is_empty();
     if has_data || !victim.connection.is_handshaking() {
         let finished = sent.iter().position(|item| is_message(item, FINISHED));
         let honest = &sent[..=finished.expect("it completed, and the peer sent no Finished")];
         assert!(
-            handshake_bytes(&received).starts_with(&handshake_bytes(honest)),
+            content(&received).starts_with(&content(honest)),
             "it completed a handshake that was edited"
         );
     }

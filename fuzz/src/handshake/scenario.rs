@@ -6,16 +6,19 @@ use rustls_optls::client::Resumption;
 use rustls_optls::server::ServerSessionMemoryCache;
 use rustls_optls::{ClientConfig, ServerConfig};
 
-use super::support::{Pair, Setup, algorithm};
-use super::wiretap::SUITE;
+use crate::gated::Gate;
+use crate::support::{Pair, Setup, algorithm};
+use crate::wiretap::SUITE;
 
-const DIRECT: [&str; 15] = [
+/// `{}` is X25519 that calls itself slow. It is sent to the workers as CSIDH is, at 1% of the cost.
+const DIRECT: [&str; 16] = [
     "optls/x25519",
     "optls/x25519+cached",
     "optls/x25519+mutual",
     "optls/x25519+resumed",
     "optls/x25519+mutual+resumed",
-    "optls/ctidh-512+reuse",
+    "optls/{}",
+    "optls/{}+mutual",
     "kemtls/mlkem512",
     "kemtls/x25519/mlkem512+mutual",
     "kemtls/x25519/kyber512",
@@ -34,13 +37,7 @@ const RETRIED: [&str; 3] = [
     "tls/x25519/ed25519",
 ];
 const REFUSED_FIRST: &str = "kemtls/kyber768";
-const GROUPS: [&str; 5] = [
-    "x25519",
-    "mlkem512",
-    "kyber512",
-    "x25519mlkem768",
-    "ctidh-512",
-];
+const OTHER_GROUPS: [&str; 3] = ["x25519", "kyber512", "ctidh-512"];
 
 pub static SCENARIOS: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
     let direct = DIRECT.map(|name| Scenario::new(name, false));
@@ -56,7 +53,14 @@ pub struct Scenario {
 
 impl Scenario {
     fn new(name: &str, retried: bool) -> Self {
-        let setup = Setup::new(name);
+        let setup = match name.contains("{}") {
+            true => {
+                let (gate, setup) = Gate::setup(name);
+                gate.open();
+                setup
+            }
+            false => Setup::new(name),
+        };
         let (client, server) = match retried {
             true => {
                 let first =
@@ -65,7 +69,10 @@ impl Scenario {
             }
             false => (setup.client(), setup.server()),
         };
-        let server = server.with_key_exchanges(&GROUPS.map(algorithm));
+        let mut groups = Vec::from(OTHER_GROUPS.map(algorithm));
+        groups.retain(|&group| group != setup.handshake.key_exchange());
+        groups.push(setup.handshake.key_exchange());
+        let server = server.with_key_exchanges(&groups);
         Self {
             client: client.with_cipher_suites(&SUITE).build().unwrap(),
             server: server.with_cipher_suites(&SUITE).build().unwrap(),

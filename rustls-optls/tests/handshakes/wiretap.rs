@@ -61,7 +61,7 @@ pub struct Tap {
 }
 
 impl Tap {
-    const KEYS: [&str; 3] = [
+    pub const KEYS: [&str; 3] = [
         "HANDSHAKE_TRAFFIC_SECRET",
         "AUTHENTICATED_HANDSHAKE_TRAFFIC_SECRET",
         "TRAFFIC_SECRET_0",
