@@ -160,9 +160,24 @@ fn split_unescaped(text: &str, separator: char) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Trims white space, but for a last space that a backslash escapes.
+fn trim_unescaped(text: &str) -> &str {
+    let text = text.trim_start();
+    let trimmed = text.trim_end();
+    let backslashes = trimmed.len() - trimmed.trim_end_matches('\\').len();
+    let kept = backslashes % 2 == 1 && text[trimmed.len()..].starts_with(' ');
+    &text[..trimmed.len() + usize::from(kept)]
+}
+
+/// Turns OpenSSL's `\/`, which RFC 4514 lacks, into a slash. An escaped backslash stays.
+fn unescape_slashes(text: &str) -> String {
+    let pieces = text.split(r"\\").map(|piece| piece.replace(r"\/", "/"));
+    pieces.collect::<Vec<_>>().join(r"\\")
+}
+
 fn parse_attribute(text: &str) -> Result<AttributeTypeAndValue, Error> {
     text.split_once('=')
-        .map(|(key, value)| format!("{}={}", key.trim(), value.trim().replace("\\/", "/")))
+        .map(|(key, value)| format!("{}={}", key.trim(), unescape_slashes(trim_unescaped(value))))
         .and_then(|tidy| tidy.parse().ok())
         .ok_or_else(|| {
             Error::option(format!(
@@ -175,10 +190,10 @@ impl FromStr for Subject {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let text = text.trim();
         if !text.contains('=') {
-            return Self::common_name(text);
+            return Self::common_name(text.trim());
         }
+        let text = trim_unescaped(text);
         let mut parts: Vec<&str>;
         if let Some(path) = text.strip_prefix('/') {
             parts = split_unescaped(path, '/')
@@ -211,6 +226,20 @@ pub(crate) fn show(name: &Name) -> String {
 #[cfg(test)]
 mod tests {
     use super::{AltName, GeneralName, Ia5String, Subject};
+
+    #[test]
+    fn escapes_in_a_subject_are_read_from_the_left() {
+        for (typed, name) in [
+            (r"CN=a\\/b", r"a\/b"),
+            (r"/CN=a\\\/b", r"a\/b"),
+            (r"CN=a\/b", "a/b"),
+            (r"CN=a\  ", "a "),
+            (r"CN=a\\ ", r"a\"),
+        ] {
+            let expected = Subject::common_name(name).unwrap();
+            assert_eq!(typed.parse::<Subject>().unwrap(), expected, "{typed}");
+        }
+    }
 
     #[test]
     fn names_take_their_stored_form() {

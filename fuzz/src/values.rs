@@ -47,10 +47,7 @@ const PARSERS: [(Parser, &[&str]); 16] = [
         round_trip::<AltName>,
         &["*.example.com", "bücher.example", "192.0.2.1", "::1"],
     ),
-    (
-        round_trip::<Subject>,
-        &["CN=Lab,O=A\\, B,C=NL", "Example Root"],
-    ),
+    (subject, &["CN=Lab,O=A\\, B,C=NL", "Example Root"]),
     (time, &["2027-01-01", "2049-12-31T23:59:59Z"]),
     (hexadecimal, &["00:ff 1A\n"]),
     (|text| text.parse::<Width>().is_ok(), &["1200", "85mm"]),
@@ -86,6 +83,15 @@ fn round_trip<T: FromStr<Err: Display> + Display + PartialEq>(text: &str) -> boo
         "{text:?} prints as {printed:?}"
     );
     true
+}
+
+/// Hexadecimal can spell what printing does not keep: a string's type, or white space at its end.
+fn subject(text: &str) -> bool {
+    let is_escape = |pair: &[u8]| pair[0] == b'\\' && pair[1].is_ascii_hexdigit();
+    match text.contains('#') || text.as_bytes().windows(2).any(is_escape) {
+        true => text.parse::<Subject>().is_ok(),
+        false => round_trip::<Subject>(text),
+    }
 }
 
 fn time(text: &str) -> bool {
