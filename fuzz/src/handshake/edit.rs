@@ -87,7 +87,7 @@ impl<'a> Edit<'a> {
             }
             Action::Rekey => item.keys = keys,
             Action::Record => items.push(Item {
-                keys: keys,
+                keys,
                 content_type: CONTENT_TYPES[second % CONTENT_TYPES.len()],
                 bytes: self.data.to_vec(),
             }),
