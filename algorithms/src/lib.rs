@@ -33,7 +33,9 @@ pub use algorithm::{Algorithm, Kind};
 pub use der::asn1::ObjectIdentifier;
 pub use error::Error;
 pub use keys::{PublicKey, SecretKey, ValidKey};
-pub use primitive::{Kem, KeyPair, Keys, Nike, SharedSecret, Signature, State, random_bytes};
+pub use primitive::{
+    Kem, KeyPair, Keys, Nike, SharedSecret, Signature, State, random_bytes, require_randomness,
+};
 pub use table::{
     all, by_key_identifier, by_name, by_named_group, by_signature_oid, by_signature_scheme,
     register,

@@ -176,3 +176,8 @@ pub fn random_bytes<const N: usize>() -> Result<Zeroizing<[u8; N]>, Error> {
     getrandom::fill(bytes.as_mut()).map_err(|_| Error::Random)?;
     Ok(bytes)
 }
+
+/// Tries the random source, ahead of a library that would panic or mislead if it failed.
+pub fn require_randomness() -> Result<(), Error> {
+    random_bytes::<1>().map(drop)
+}

@@ -38,7 +38,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     // rustls and tokio take seeds from the standard library, which panics if the source fails.
-    optls_algorithms::random_bytes::<1>()?;
+    optls_algorithms::require_randomness()?;
     match command {
         Command::Client(options) => client::run(&options),
         Command::Server(options) => server::run(&options),

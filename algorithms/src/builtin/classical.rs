@@ -12,7 +12,7 @@ use super::private_key::{
     decode_curve_key, decode_ec_key, encode_curve_key, malformed, missing_public_key,
 };
 use super::seeded::seeded_methods;
-use crate::{Error, KeyPair, Keys, Nike, SharedSecret, Signature, State, random_bytes};
+use crate::{Error, KeyPair, Keys, Nike, SharedSecret, Signature, State, require_randomness};
 
 pub(super) const X25519_BYTES: usize = 32;
 
@@ -142,7 +142,7 @@ impl Keys for EcdsaP256 {
         )
         // ring draws a nonce key here, and rejects the key when that fails.
         .map_err(|error| {
-            random_bytes::<1>()
+            require_randomness()
                 .err()
                 .unwrap_or_else(|| malformed(error))
         })?;

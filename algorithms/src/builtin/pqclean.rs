@@ -3,6 +3,9 @@
 //! Those crates are no longer maintained, their Kyber has a timing leak on aarch64, and they do not
 //! wipe the working copies of a key that they make on the stack. Use these rows to compare with the
 //! paper, and ML-KEM and ML-DSA for anything else.
+//!
+//! pqcrypto draws its randomness in a callback from C, which cannot unwind and so aborts the process
+//! on a failure. Trying the source first leaves that only to one that fails between the two draws.
 
 use std::hint::black_box;
 
@@ -10,13 +13,7 @@ use pqcrypto_traits::{kem, sign};
 
 use super::falcon::is_trapdoor;
 use super::private_key::{malformed, missing_public_key};
-use crate::{Error, Kem, KeyPair, Keys, SharedSecret, Signature, random_bytes};
-
-/// pqcrypto draws its randomness in a callback from C, which cannot unwind and so aborts the process
-/// on a failure. Trying the source first leaves that only to one that fails between the two draws.
-fn require_randomness() -> Result<(), Error> {
-    random_bytes::<1>().map(drop)
-}
+use crate::{Error, Kem, KeyPair, Keys, SharedSecret, Signature, require_randomness};
 
 /// pqcrypto's secrets have no destructor and hide their bytes, so they are overwritten whole.
 fn wipe<T>(secret: &mut T, zeros: pqcrypto_traits::Result<T>) {

@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<(), Failure> {
     // Hash tables take seeds from the standard library, which panics if the source fails.
-    optls_algorithms::random_bytes::<1>()?;
+    optls_algorithms::require_randomness()?;
     match command {
         Command::Run(args) => run::run(args),
         Command::Merge(args) => merge::run(&args),

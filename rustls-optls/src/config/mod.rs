@@ -67,10 +67,7 @@ const MAX_CHAIN_BYTES: usize = 60_000;
 
 /// A configuration's hash tables take seeds from the standard library, which panics without them.
 fn require_randomness() -> Result<(), ConfigError> {
-    let trial = optls_algorithms::random_bytes::<1>();
-    Ok(trial
-        .map(drop)
-        .map_err(|_| crate::Error::FailedToGetRandomBytes)?)
+    optls_algorithms::require_randomness().map_err(|_| crate::Error::FailedToGetRandomBytes.into())
 }
 
 fn tls13_suites() -> Vec<SupportedCipherSuite> {
