@@ -35,7 +35,7 @@ static OWN_KEYS: LazyLock<Vec<SecretKey>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Each small scheme on every back end. The toys have all four methods, and many valid keys.
+/// Each small scheme on every back end. The toys cover every method, and many valid keys.
 static ENGINES: LazyLock<Vec<Vec<Engine>>> = LazyLock::new(|| {
     let schemes = Scheme::all().chain(csidh::lab::toy_schemes());
     let engines = |scheme| {
