@@ -9,7 +9,7 @@ use optls::address::Address;
 use optls_support::{Failure, print};
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::block_in_place;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use crate::credentials::{Credentials, Files};
@@ -79,12 +79,62 @@ pub fn keep_reloading(
     mut files: Files,
     mut install: impl FnMut(&Credentials) -> Result<(), Failure> + Send + 'static,
 ) -> io::Result<()> {
+    keep_calling(move |is_asked| files.refresh(is_asked, &mut install))
+}
+
+/// Calls `refresh`, which may block, with `false` after each period and with `true` on SIGHUP.
+fn keep_calling(mut refresh: impl FnMut(bool) + Send + 'static) -> io::Result<()> {
     let mut hangup = signal(SignalKind::hangup())?;
     tokio::spawn(async move {
         loop {
             let is_asked = timeout(WATCH_PERIOD, hangup.recv()).await.is_ok();
-            block_in_place(|| files.refresh(is_asked, &mut install));
+            // After `block_in_place`, this task could run on in a stopped runtime, whose timers panic.
+            let refreshing = spawn_blocking(move || {
+                refresh(is_asked);
+                refresh
+            });
+            let Ok(returned) = refreshing.await else {
+                return;
+            };
+            refresh = returned;
         }
     });
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+    use std::thread;
+
+    use super::*;
+
+    /// Tells whether it was dropped by a panic.
+    struct Witness(Sender<bool>);
+
+    impl Drop for Witness {
+        fn drop(&mut self) {
+            let _ = self.0.send(thread::panicking());
+        }
+    }
+
+    #[test]
+    fn stopping_during_a_reload_does_not_panic() {
+        let ((begin, begun), (finish, finished)) = (channel(), channel());
+        let (report, panicked) = channel();
+        let witness = Witness(report);
+        let reload = move |_| {
+            let _held = &witness;
+            begin.send(()).unwrap();
+            finished.recv().unwrap()
+        };
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        runtime.block_on(async { keep_calling(reload) }).unwrap();
+        begun.recv().unwrap();
+
+        // This waits in vain for the reload, while the rest of the runtime stops.
+        runtime.shutdown_timeout(WATCH_PERIOD);
+        finish.send(()).unwrap();
+        assert!(!panicked.recv().unwrap());
+    }
 }
