@@ -6,7 +6,9 @@ use std::pin::pin;
 use optls_testing::extensions::{self, EARLY_DATA, SENT_AT};
 use optls_testing::gated::Gate;
 use optls_testing::quic::{layout, End, QuicPair, CLIENT_PARAMETERS, SERVER_PARAMETERS};
-use optls_testing::support::{built, computations, localhost, Pair, Setup, PROTOCOLS};
+use optls_testing::support::{
+    built, computations, localhost, with_every_option, Pair, Setup, PROTOCOLS,
+};
 use rustls_optls::quic::{ClientConnection, Space, Version};
 use rustls_optls::trace::Computation::KeyGeneration;
 use rustls_optls::{AlertDescription as Alert, ClientConfig, ServerConfig, Workers};
@@ -54,37 +56,23 @@ fn every_protocol_completes_with_every_option() {
     let mut completed = 0;
     for base in PROTOCOLS.into_iter().chain(["optls/ctidh-512"]) {
         let mut setup = Setup::new(base);
-        for ephemeral in ["", "+pregen", "+reuse"] {
-            for options in [
-                "",
-                "+cached",
-                "+mutual",
-                "+cached+mutual",
-                "+resumed",
-                "+mutual+resumed",
-            ] {
-                let name = format!("{base}{ephemeral}{options}");
-                match name.parse() {
-                    Ok(_) if base.starts_with("kemtls") && options.contains("mutual") => continue,
-                    Ok(handshake) => setup.handshake = handshake,
-                    Err(_) => continue,
-                }
-                let configs = setup.configs();
-                if setup.handshake.is_resumed() {
-                    QuicPair::new(&configs).complete();
-                }
-                configs.0.pregenerate(1).unwrap();
-                let pair = QuicPair::new(&configs).complete();
-                assert_eq!(pair.negotiated(), name);
-                let (client, server) = (pair.client.tls, pair.server.tls);
-                assert_eq!(
-                    server.peer_certificates().is_some(),
-                    setup.handshake.is_mutual()
-                );
-                assert_eq!(client.quic_transport_parameters(), Some(SERVER_PARAMETERS));
-                assert_eq!(server.quic_transport_parameters(), Some(CLIENT_PARAMETERS));
-                completed += 1;
+        for handshake in with_every_option(base) {
+            if handshake.is_early() || (base.starts_with("kemtls") && handshake.is_mutual()) {
+                continue;
             }
+            setup.handshake = handshake;
+            let configs = setup.configs();
+            if handshake.is_resumed() {
+                QuicPair::new(&configs).complete();
+            }
+            configs.0.pregenerate(1).unwrap();
+            let pair = QuicPair::new(&configs).complete();
+            assert_eq!(pair.negotiated(), handshake.to_string());
+            let (client, server) = (pair.client.tls, pair.server.tls);
+            assert_eq!(server.peer_certificates().is_some(), handshake.is_mutual());
+            assert_eq!(client.quic_transport_parameters(), Some(SERVER_PARAMETERS));
+            assert_eq!(server.quic_transport_parameters(), Some(CLIENT_PARAMETERS));
+            completed += 1;
         }
     }
     // TLS 1.3 has four sets of options, each OPTLS six, KEMTLS two, and each PDK one.

@@ -2,7 +2,7 @@
 
 use optls_quic::{Congestion, why_not};
 use optls_testing::gated::Gate;
-use optls_testing::support::{PROTOCOLS, Setup, built, sent};
+use optls_testing::support::{PROTOCOLS, Setup, built, sent, with_every_option};
 use rustls_optls::crypto::ring::cipher_suite::{
     TLS13_AES_128_GCM_SHA256, TLS13_AES_256_GCM_SHA384, TLS13_CHACHA20_POLY1305_SHA256,
 };
@@ -15,33 +15,20 @@ async fn every_protocol_completes_with_every_option() {
     let mut completed = 0;
     for base in PROTOCOLS {
         let mut setup = Setup::new(base);
-        for ephemeral in ["", "+pregen", "+reuse"] {
-            for options in [
-                "",
-                "+cached",
-                "+mutual",
-                "+cached+mutual",
-                "+resumed",
-                "+mutual+resumed",
-            ] {
-                let name = format!("{base}{ephemeral}{options}");
-                match name.parse() {
-                    Ok(handshake) if why_not(handshake).is_none() => setup.handshake = handshake,
-                    _ => continue,
-                }
-                let (client, server) = setup.configs();
-                let mut server = Server::new(&server);
-                if setup.handshake.is_resumed() {
-                    // The tickets leave before the echo.
-                    server.pair(&client).await;
-                }
-                client.pregenerate(1).unwrap();
-                let pair = server.pair(&client).await;
-                assert_eq!(pair.negotiated(), name);
-                let knows_client = pair.server.tls().peer_certificates().is_some();
-                assert_eq!(knows_client, setup.handshake.is_mutual(), "{name}");
-                completed += 1;
+        for handshake in with_every_option(base).filter(|&one| why_not(one).is_none()) {
+            setup.handshake = handshake;
+            let (client, server) = setup.configs();
+            let mut server = Server::new(&server);
+            if handshake.is_resumed() {
+                // The tickets leave before the echo.
+                server.pair(&client).await;
             }
+            client.pregenerate(1).unwrap();
+            let pair = server.pair(&client).await;
+            assert_eq!(pair.negotiated(), handshake.to_string());
+            let knows_client = pair.server.tls().peer_certificates().is_some();
+            assert_eq!(knows_client, handshake.is_mutual(), "{handshake}");
+            completed += 1;
         }
     }
     // TLS 1.3 has four sets of options, each OPTLS six, KEMTLS two, and each PDK one.
