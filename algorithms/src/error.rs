@@ -12,6 +12,9 @@ pub enum Error {
         /// The closest known names, joined by commas.
         nearest: String,
     },
+    /// The name is `csidh`, which leaves the parameter set open.
+    #[error("csidh needs a parameter set: use sided-p2048, or choose one from `csidh list`")]
+    NoScheme,
     /// The name is that of an earlier CSIDH design, which is there to be measured and not used.
     #[error(
         "{name} takes variable time, so its timing leaks the secret key; use ctidh-512, or study it with the csidh command"
@@ -70,7 +73,9 @@ pub enum Error {
 impl From<Error> for optls_support::Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::UnknownName { .. } | Error::VariableTime { .. } => Self::usage(error),
+            Error::UnknownName { .. } | Error::NoScheme | Error::VariableTime { .. } => {
+                Self::usage(error)
+            }
             _ => Self::new(error),
         }
     }

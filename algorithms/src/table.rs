@@ -21,6 +21,9 @@ fn find(wanted: impl Fn(&Algorithm) -> bool) -> Option<&'static Algorithm> {
 
 /// The algorithm of this name, in any case. The error lists the nearest names.
 pub fn by_name(name: &str) -> Result<&'static Algorithm, Error> {
+    if name.eq_ignore_ascii_case("csidh") {
+        return Err(Error::NoScheme);
+    }
     if let Some(design) = csidh::earlier::Design::named(name) {
         return Err(Error::VariableTime {
             name: design.name(),

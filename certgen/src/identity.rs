@@ -72,7 +72,12 @@ pub(crate) fn read_matching(
     let certificates = document.certificates()?;
     // A pipe can be read only once.
     let key = if key_path == certificate_path {
-        document.key(passphrase)?
+        document
+            .key(passphrase)
+            .map_err(|error| match document.holds_key() {
+                true => error,
+                false => error.with_help("name the key's file too, as with --key"),
+            })?
     } else {
         Document::read(key_path)?.key(passphrase)?
     };

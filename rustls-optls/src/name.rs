@@ -54,8 +54,8 @@ impl fmt::Display for Protocol {
     }
 }
 
-/// A protocol with its algorithms and options, such as `optls/ctidh-p2048+pregen+cached` or
-/// `tls/kyber512/falcon512`. Parse one from its name, in any case.
+/// A protocol with its algorithms and options, such as `optls/sided-p2048+pregen+cached` or
+/// `tls/mlkem768/mldsa44`. Parse one from its name, in any case.
 ///
 /// It displays in lower case, with its options in a fixed order, and without an authentication
 /// algorithm that is the key exchange's.
@@ -141,10 +141,10 @@ impl Handshake {
             ..
         } = *self;
         let (needed, example) = match protocol {
-            Protocol::Tls => ("a signature", "tls/kyber512/falcon512"),
-            Protocol::Optls => ("a NIKE", "optls/ctidh-p2048"),
-            Protocol::Kemtls => ("a KEM", "kemtls/kyber512"),
-            Protocol::Pdk => ("a KEM or a NIKE", "pdk/kyber512"),
+            Protocol::Tls => ("a signature", "tls/mlkem768/mldsa44"),
+            Protocol::Optls => ("a NIKE", "optls/mlkem768/sided-p2048"),
+            Protocol::Kemtls => ("a KEM", "kemtls/mlkem768"),
+            Protocol::Pdk => ("a KEM or a NIKE", "pdk/mlkem768"),
         };
         let fits = match protocol {
             Protocol::Pdk => authentication.kind() != Kind::Signature,
@@ -186,7 +186,7 @@ pub enum NameError {
     /// It has too few or too many parts.
     #[error(
         "a handshake is PROTOCOL/KEY-EXCHANGE[/AUTHENTICATION][+OPTION]..., such as \
-         optls/ctidh-p2048+pregen or tls/kyber512/falcon512"
+         optls/mlkem768/sided-p2048+pregen or tls/mlkem768/mldsa44"
     )]
     Shape,
     /// No protocol or option has this name.

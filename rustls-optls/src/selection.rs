@@ -167,9 +167,10 @@ fn nothing_in_common(settings: &ServerSettings, hello: &ClientHelloPayload) -> H
     let identities = &settings.identities;
     let mut usable = settings.groups.clone();
     usable.retain(|group| identities.iter().any(|own| fits(own, hello, group)));
-    let (usable, condition) = match usable.is_empty() {
-        true => (&settings.groups, ", in split OPTLS only"),
-        false => (&usable, ""),
+    let (usable, condition) = match usable.len() {
+        0 => (&settings.groups, ", in split OPTLS only"),
+        count if count < settings.groups.len() => (&usable, ", and more groups for split OPTLS"),
+        _ => (&usable, ""),
     };
     HandshakeError::NothingInCommon {
         client: format!(

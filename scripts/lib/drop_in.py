@@ -22,7 +22,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 FORK = REPOSITORY / "rustls-optls"
 # The package keeps copies of the fork's files that it was made from, to notice when they change.
 MADE_FROM = "made-from"
-HINT = """Add those lines to the Cargo.toml at the root of your workspace, and this dependency:
+HINT = """The [patch] lines belong in the Cargo.toml at the root of your workspace.
+Add this dependency too:
   rustls = { version = "0.23", features = ["optls"] }
 Upstream has no feature of that name, so Cargo then fails rather than build without the fork."""
 

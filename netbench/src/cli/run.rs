@@ -26,7 +26,8 @@ pub(super) struct Args {
     /// What carries the handshakes; may be repeated [default: tcp]
     #[arg(long, value_name = "T", ignore_case = true)]
     transport: Vec<Transport>,
-    /// Samples in each cell. A larger number tops up an earlier run
+    /// How often to time each handshake under each set of conditions. A larger number tops up an
+    /// earlier run [default: the plan's, or 10 without a plan]
     #[arg(long, value_name = "N")]
     samples: Option<u64>,
     /// The root certificate's algorithm; may be repeated [default: falcon512]
@@ -86,7 +87,7 @@ const SAMPLES_WITHOUT_PLAN: u64 = 10;
 const EXAMPLES: &str = "\
 Examples:
   netbench run
-  netbench run --handshake tls/kyber512/falcon512 --link 78.7ms,50mbit,1.5% --samples 200
+  netbench run --handshake tls/mlkem768/mldsa44 --link 78.7ms,50mbit,1.5% --samples 200
   netbench run table6 --dry-run
   netbench run --handshake kemtls/mlkem768 --transport tcp --transport quic --versus transport
   netbench run --stacks openssl --handshake tls/x25519/ed25519{,@openssl}

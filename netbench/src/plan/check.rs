@@ -240,7 +240,7 @@ fn first_cells(plan: &Plan, names: &Names) -> Result<Vec<Cell>, BadValue> {
         }
     }
     if cells.is_empty() {
-        let cause = "the plan has no handshakes; add handshakes = [\"kemtls/kyber512\"], say";
+        let cause = "the plan has no handshakes; add handshakes = [\"kemtls/mlkem768\"], say";
         return Err(bad_value("handshakes", cause.into()));
     }
     Ok(cells)

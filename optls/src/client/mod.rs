@@ -21,7 +21,7 @@ use report::Report;
 
 const EXAMPLES: &str = "Examples:
   optls client localhost:4433 --root root.pem --handshake optls/sided-p2048 --trace
-  optls client 127.0.0.1:4433 --root root.pem --name localhost --handshake kemtls/kyber512 --json
+  optls client 127.0.0.1:4433 --root root.pem --name localhost --handshake kemtls/mlkem768 --json
   optls client localhost:4433 --root root.pem --handshake optls/sided-p2048+pregen+cached \\
       --cached-cert cert.pem
   optls client localhost:4433 --root root.pem --handshake pdk/mlkem768/sided-p2048+early \\

@@ -2,9 +2,10 @@
 
 use std::io;
 
+use certgen::{Rule, VerifyError};
 use rustls_optls::AlertDescription::{CertificateRequired, HandshakeFailure, UserCanceled};
 use rustls_optls::Error::{AlertReceived, InvalidCertificate};
-use rustls_optls::HandshakeError;
+use rustls_optls::{CertificateError, HandshakeError};
 
 pub const RAISE_TIMEOUT: &str = "check that a TLS server is listening there, or raise --timeout";
 
@@ -32,9 +33,20 @@ pub fn help(error: &io::Error) -> Option<&'static str> {
         (_, Some(HandshakeError::TimedOut(_))) => Some(RAISE_TIMEOUT),
         (AlertReceived(UserCanceled), _) => Some("raise the server's --handshake-timeout"),
         (AlertReceived(CertificateRequired), _) => Some("pass --cert and --key"),
-        (InvalidCertificate(_), _) => Some("check --root and --name, or the server's certificate"),
+        (InvalidCertificate(cause), _) if is_for_another_name(cause) => {
+            Some("if this is the right server, pass --name one of its certificate's names")
+        }
+        (InvalidCertificate(_), _) => Some("check --root, or the server's certificate"),
         _ => None,
     }
+}
+
+fn is_for_another_name(error: &CertificateError) -> bool {
+    let CertificateError::Other(cause) = error else {
+        return false;
+    };
+    let refusal = cause.0.downcast_ref::<VerifyError>();
+    refusal.is_some_and(|refusal| refusal.kind == Rule::WrongName)
 }
 
 fn tls_error(error: &io::Error) -> Option<&rustls_optls::Error> {

@@ -118,6 +118,21 @@ fn refusal_names_a_handshake_that_works() {
 }
 
 #[test]
+fn wrong_name_and_missing_key_each_name_their_fix() {
+    let folder = Folder::new("x25519");
+    let server = folder.serve("");
+    let line = format!(
+        "client {} --root root.pem --name other.example",
+        server.address
+    );
+    let error = folder.fails(1, &line);
+    assert!(error.contains("pass --name one of"), "{error}");
+
+    let error = folder.fails(1, "server --listen 127.0.0.1:0 --cert cert.pem");
+    assert!(error.contains("name the key's file too"), "{error}");
+}
+
+#[test]
 fn json_carries_a_peers_control_characters_only_as_escapes() {
     let folder = Folder::new("x25519");
     let alpn = "--alpn \u{9b}2J\u{202e}";

@@ -1,6 +1,6 @@
 //! Every protocol with every family of algorithms, option and issuer.
 
-use optls_testing::support::{algorithm, Pair, Setup};
+use optls_testing::support::{algorithm, with_every_option, Pair, Setup};
 use rustls_optls::algorithms::{self, Kind};
 use rustls_optls::{Handshake, Protocol};
 
@@ -65,21 +65,10 @@ fn every_protocol_completes_with_every_family_and_option() {
     for (base, expected) in table {
         let mut setup = Setup::new(base);
         let mut completed = 0;
-        for ephemeral in ["", "+pregen", "+reuse"] {
-            for set in 0..16 {
-                let options = ["+cached", "+mutual", "+resumed", "+early"]
-                    .into_iter()
-                    .enumerate();
-                let options: String = options
-                    .filter(|(bit, _)| set >> bit & 1 == 1)
-                    .map(|(_, value)| value)
-                    .collect();
-                if let Ok(handshake) = format!("{base}{ephemeral}{options}").parse() {
-                    setup.handshake = handshake;
-                    check(&setup);
-                    completed += 1;
-                }
-            }
+        for handshake in with_every_option(base) {
+            setup.handshake = handshake;
+            check(&setup);
+            completed += 1;
         }
         assert_eq!(completed, expected, "{base}");
     }
@@ -205,6 +194,9 @@ fn senseless_names_are_refused_with_the_reason() {
         ("optsl/x25519", "the nearest are optls"),
         ("kemtls/kybr512", "the nearest are kyber512"),
         ("optls/x25519+pregn", "the nearest are pregen"),
+        ("optls/mlkem768/CSIDH", "use sided-p2048"),
+        ("optls/mlkem768", "try optls/mlkem768/sided-p2048"),
+        ("tls/mlkem768", "try tls/mlkem768/mldsa44"),
         ("optls/x25519+", "unknown option"),
         ("optls/x25519+cached+cached", "twice"),
         ("optls/x25519+pregen+reuse", "choose one"),
