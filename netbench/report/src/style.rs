@@ -20,7 +20,7 @@ const LABEL_CHARS: usize = 200;
 #[serde(default, deny_unknown_fields)]
 pub struct Style {
     /// Also compare cells that differ in these settings, such as chain or transport [default: chain if
-    /// no two handshakes would meet otherwise, else none]
+    /// no two handshakes ran under the same conditions, else none]
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
     pub(crate) versus: Vec<String>,

@@ -75,6 +75,11 @@ impl Table {
         self.rows.is_empty()
     }
 
+    /// Whether there is a column beside the rows' names.
+    pub(crate) fn has_figures(&self) -> bool {
+        self.headings.len() > 1
+    }
+
     pub(crate) fn has_heading(&self, word: &str) -> bool {
         self.headings.iter().any(|heading| heading.contains(word))
     }

@@ -6,7 +6,7 @@ use optls_support::handshake_name::Name;
 
 use super::appearances::{self, Appearances, is_drawn};
 use super::beforehand::{self, PRECOMPUTING_OPTIONS};
-use super::curves::{plural, shortage_note};
+use super::curves::{kind, plural, shortage_note, whiskers};
 use super::links::{Excerpt, LINKS_PLOTTED, link_title, panel_title};
 use crate::Style;
 use crate::analysis::ratio::Pair;
@@ -48,17 +48,22 @@ fn head_start(summary: &Summary) -> String {
     listed([beforehand::in_short(&summary.cell.handshake), cpu])
 }
 
-/// In a bare figure, the head start is left to the caption.
-fn remark(summary: &Summary, style: &Style) -> String {
+/// What held a cell back: failures, lost packets or QUIC's limit.
+fn setbacks(summary: &Summary) -> String {
     let failed = summary.figure("failure_pct").filter(|&share| share > 0.0);
     let failed = failed.map(|share| format!("{}% failed", figure(share)));
     let resent = summary
         .figure("retransmissions_mean")
         .filter(|&mean| mean >= NOTABLE_RESENDS);
     let resent = resent.map(|mean| format!("{:.0}\u{a0}resent", mean.round()));
-    let head_start = (!style.is_bare()).then(|| head_start(summary));
     let limited = is_limited(summary).then(|| "held by the limit".into());
-    listed([head_start, failed, resent, limited].into_iter().flatten())
+    listed([failed, resent, limited].into_iter().flatten())
+}
+
+/// In a bare figure, the head start is left to the caption.
+fn remark(summary: &Summary, style: &Style) -> String {
+    let head_start = (!style.is_bare()).then(|| head_start(summary));
+    listed(head_start.into_iter().chain([setbacks(summary)]))
 }
 
 /// The head starts of the first cell of each name, in a sentence.
@@ -81,21 +86,16 @@ fn head_starts(results: &Results, cells: &[&Summary]) -> Option<String> {
 }
 
 fn subtitle(cells: &[&Summary], statistic: Statistic) -> String {
-    let (moment, times) = (statistic.metric.moment(), plural(statistic));
+    let moment = statistic.metric.moment();
+    let times = plural(cells.iter().copied(), statistic);
     let counts = || cells.iter().filter_map(|summary| summary.figure("samples"));
     let samples = match counts().reduce(f64::min).zip(counts().reduce(f64::max)) {
         Some((1.0, 1.0)) => "One handshake each".to_owned(),
         Some((least, most)) if least == most => format!("{times} of {most} handshakes"),
         Some((least, most)) => format!("{times} of {least} to {most} handshakes"),
-        None if cells.iter().all(|summary| summary.is_mean) => "Means under load".to_owned(),
-        None => "Published figures".to_owned(),
+        None => format!("{times} as published"),
     };
-    let has_interval = |s: &&Summary| s.estimate(statistic).is_some_and(|e| e.interval.is_some());
-    let whiskers = if cells.iter().any(has_interval) {
-        ", with 95% intervals"
-    } else {
-        ""
-    };
+    let whiskers = whiskers(cells.iter().copied(), statistic);
     format!("A bar ends when {moment}. {samples}{whiskers}, in ms. Bold is lowest.")
 }
 
@@ -233,6 +233,8 @@ pub(super) fn latency(
     bars.moments = others;
     bars.remarks = if style.is_bare() {
         ""
+    } else if cells.iter().any(|summary| !setbacks(summary).is_empty()) {
+        "ready beforehand (CPU time), and setbacks"
     } else {
         "ready beforehand, and its CPU time"
     }
@@ -256,7 +258,7 @@ pub(super) fn ratios(results: &Results, pairs: &[Pair], style: &Style) -> Chart 
         pair.ratio(statistic.metric)
             .is_some_and(|ratio| ratio.interval.is_some())
     };
-    let whiskers = if pairs.iter().any(has_interval) {
+    let intervals = if pairs.iter().any(has_interval) {
         "with 95% intervals"
     } else {
         "without intervals"
@@ -285,7 +287,7 @@ pub(super) fn ratios(results: &Results, pairs: &[Pair], style: &Style) -> Chart 
     let shown = Excerpt::new(&links, LINKS_PLOTTED, "links");
     let groups = shown.panels.iter().map(bar_group).collect();
     let mut bars = Bars::new(
-        Axis::new(format!("ratio of {}s", statistic.name())).log(style.is_log()),
+        Axis::new(format!("ratio of {}s", kind(&results.summaries, statistic))).log(style.is_log()),
         "ratio",
         groups,
     );
@@ -299,7 +301,7 @@ pub(super) fn ratios(results: &Results, pairs: &[Pair], style: &Style) -> Chart 
         ))
         .notes(&shown.notes)
         .subtitle(format!(
-            "Time to the {}, over the baseline's, {whiskers}. Below 1 is faster.",
+            "Time to the {}, over the baseline's, {intervals}. Below 1 is faster.",
             statistic.metric.title()
         ))
 }

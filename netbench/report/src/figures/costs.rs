@@ -4,7 +4,7 @@ use netbench_samples::Confidence;
 use netbench_samples::summary::Summary;
 
 use super::appearances::Appearances;
-use super::curves::{panels, plural, shortage_note, spans_decades, time_axis};
+use super::curves::{panels, plural, shortage_note, spans_decades, time_axis, whiskers};
 use super::links::Excerpt;
 use crate::Style;
 use crate::chart::{Axis, Chart, Join, Lines, SHORTEST_SHARE};
@@ -44,8 +44,9 @@ pub(super) fn charts(
             .log(spans_decades(cells.iter().filter_map(|cell| cost(cell))));
         let chart = Chart::lines(title, Lines::new(x, y.clone(), Join::None, panels))
             .subtitle(format!(
-                "{}, with 95% intervals. Lower left is better.",
-                plural(statistic)
+                "{}{}. Lower left is better.",
+                plural(cells.iter().copied(), statistic),
+                whiskers(cells.iter().copied(), statistic)
             ))
             .notes(shortage_note(
                 cells.iter().copied(),

@@ -13,11 +13,36 @@ use crate::results::Results;
 /// A distribution is drawn through at most this many of its samples.
 const CDF_POINTS: usize = 200;
 
-/// Such as `Medians` or `95th percentiles`.
-pub(super) fn plural(statistic: Statistic) -> String {
-    match statistic.is_median() {
-        true => "Medians".into(),
-        false => statistic.name() + "s",
+/// What a time of these cells is: `median`, `95th percentile` or, for the paper's, `mean`.
+pub(super) fn kind<'a>(
+    cells: impl IntoIterator<Item = &'a Summary>,
+    statistic: Statistic,
+) -> String {
+    match cells.into_iter().all(|summary| summary.is_mean) {
+        true => "mean".into(),
+        false => statistic.name(),
+    }
+}
+
+/// The [`kind`] as the start of a sentence, such as `Medians`.
+pub(super) fn plural<'a>(
+    cells: impl IntoIterator<Item = &'a Summary>,
+    statistic: Statistic,
+) -> String {
+    let mut words = kind(cells, statistic) + "s";
+    words[..1].make_ascii_uppercase();
+    words
+}
+
+/// The end of a subtitle, if any of these cells has an interval to draw.
+pub(super) fn whiskers<'a>(
+    cells: impl IntoIterator<Item = &'a Summary>,
+    statistic: Statistic,
+) -> &'static str {
+    let interval = |summary: &Summary| summary.estimate(statistic)?.interval;
+    match cells.into_iter().find_map(interval) {
+        Some(_) => ", with 95% intervals",
+        None => "",
     }
 }
 

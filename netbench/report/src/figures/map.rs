@@ -8,6 +8,7 @@ use optls_support::{Failure, printable};
 
 use super::appearances::Appearances;
 use super::bars::NOTABLE_RESENDS;
+use super::curves::kind;
 use super::links::{left_out, spread_evenly};
 use super::sweeps::names;
 use crate::Style;
@@ -221,7 +222,7 @@ impl<'a> WinnerMap<'a> {
         let follows = Vec::from_iter(
             followers
                 .iter()
-                .map(|(column, axis)| format!("{column} goes with {axis}")),
+                .map(|(column, axis)| format!("{column} changes along with {axis}")),
         );
         let cells = shown().flat_map(|verdict| verdict.race.cells.iter().copied());
         let notes = [
@@ -230,8 +231,12 @@ impl<'a> WinnerMap<'a> {
                 .then(|| RESENDS.into()),
             shortage(cells, self.results.statistic, Confidence::Alone)
                 .map(|shortage| format!("Some races cannot be decided: {shortage}.")),
-            (!follows.is_empty())
-                .then(|| format!("As winners.csv lists, {}.", follows.join(", and "))),
+            (!follows.is_empty()).then(|| {
+                format!(
+                    "In these races, {}. winners.csv has the values.",
+                    follows.join(", and ")
+                )
+            }),
             left_out(grid_races.len(), all.len(), "panels"),
             left_out(shown().count(), self.verdicts.len(), "races of winners.csv"),
         ];
@@ -240,9 +245,9 @@ impl<'a> WinnerMap<'a> {
 
     fn explanation(&self) -> String {
         format!(
-            "The first to the {} by the {}, and its lead in ms. Two letters: the data cannot tell which.",
+            "The first to the {} by the {}, and its lead in ms. With two letters, the first led, but not surely.",
             self.results.statistic.metric.title(),
-            self.results.statistic.name()
+            kind(&self.results.summaries, self.results.statistic)
         )
     }
 
@@ -279,8 +284,8 @@ impl<'a> WinnerMap<'a> {
         let mut text = String::new();
         for grid in grids {
             let title = match &*grid.title {
-                "" => format!("across: {across}"),
-                conditions => format!("{conditions}; across: {across}"),
+                "" => format!("Columns: {across}"),
+                conditions => format!("{conditions}. Columns: {across}"),
             };
             let mut table = Table::new([vec![up.clone()], grid.columns].concat());
             for (label, tiles) in grid.rows {

@@ -95,7 +95,10 @@ pub(crate) fn page(winner_map: &WinnerMap, pairs: &[Pair], warnings: &[String]) 
         charts
             .into_iter()
             .for_each(|(stem, chart)| page.chart(stem, noted(chart)));
-        page.table("tables/costs", tables::costs(results));
+        let costs = tables::costs(results);
+        if costs.has_figures() {
+            page.table("tables/costs", costs);
+        }
     }
     for (index, chart) in timelines::charts(results, &shown).into_iter().enumerate() {
         if index == 0 {

@@ -5,7 +5,7 @@ use netbench_samples::{Confidence, Statistic, group};
 
 use super::appearances::Appearances;
 use super::bars::{self, is_limited};
-use super::curves::{plural, shortage_note, spans_decades, time_axis};
+use super::curves::{plural, shortage_note, spans_decades, time_axis, whiskers};
 use super::links::{Excerpt, LINKS_PLOTTED};
 use crate::Style;
 use crate::analysis::sweep::{Dimension, Race, Sweeps};
@@ -126,7 +126,11 @@ pub(super) fn charts(
         );
         let has_failed = cells().any(|cell| cell.time(statistic) == Some(f64::INFINITY));
         Chart::lines(heading, lines)
-            .subtitle(format!("{}, with 95% intervals.", plural(statistic)))
+            .subtitle(format!(
+                "{}{}.",
+                plural(cells(), statistic),
+                whiskers(cells(), statistic)
+            ))
             .notes(shortage_note(cells(), statistic, Confidence::Alone))
             .notes(has_failed.then_some("A line stops where too many handshakes failed."))
             .notes(cliffs(column, &shown.panels))

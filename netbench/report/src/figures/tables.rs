@@ -6,7 +6,7 @@ use optls_support::handshake_name::canonical;
 
 use super::bars::LIMITED;
 use super::columns::{self, Column, Content, exact};
-use super::curves::plural;
+use super::curves::{kind, plural};
 use super::links::{fullest, left_out, link_in_words, link_title};
 use crate::Style;
 use crate::analysis::break_even::{self, Faster, Point};
@@ -75,13 +75,6 @@ fn paper_beside(results: &Results) -> Vec<Summary> {
     }
 }
 
-fn kind_of_times(results: &Results) -> String {
-    match results.summaries.iter().all(|summary| summary.is_mean) {
-        true => "Means".into(),
-        false => plural(results.statistic),
-    }
-}
-
 fn note_means(results: &Results, table: &mut Table) {
     if results.summaries.iter().any(|summary| summary.is_mean) {
         table.note(format!("Mind that {PAPER_MEANS}."));
@@ -133,7 +126,7 @@ pub(crate) fn latency_table(results: &Results, style: &Style) -> Table {
     });
     table.note(format!(
         "{} in ms from the start of connect.",
-        kind_of_times(results)
+        plural(&results.summaries, statistic)
     ));
     if table.has_heading("before") {
         table.note(BEFORE);
@@ -214,7 +207,7 @@ pub(super) fn links_abreast(results: &Results, links: &[Vec<&Summary>], style: &
         }
         table.row(row);
     }
-    let times = kind_of_times(results);
+    let times = plural(&results.summaries, statistic);
     table.note(format!("{times} from the start of connect."));
     if let Some(omission) = left_out(shown.len(), links.len(), "links") {
         table.note(omission);
@@ -299,7 +292,7 @@ pub(crate) fn ratio_table(results: &Results, pairs: &[Pair]) -> Table {
     }
     table.note(format!(
         "Ratios of {}s. Below 1 is faster than the baseline.",
-        results.statistic.name()
+        kind(&results.summaries, results.statistic)
     ));
     note_shortage(results, &mut table, Confidence::InRatio);
     note_means(results, &mut table);
@@ -355,7 +348,7 @@ pub(crate) fn break_even_table(
     }
     table.note(format!(
         "By the {} of the {}. Always and never speak only of the measured values.",
-        results.statistic.name(),
+        kind(&results.summaries, results.statistic),
         results.statistic.metric.title()
     ));
     if found.len() > most {

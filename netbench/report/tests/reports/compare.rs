@@ -36,9 +36,19 @@ fn ratios_are_against_the_first_source_and_have_intervals() {
 
 #[test]
 fn the_papers_times_alone_are_called_means() {
-    let printed = Lab::new().run(&["report", "paper"]).unwrap();
+    let lab = Lab::new();
+    let options = ["report", "paper", "--baseline", "kemtls/kyber512"];
+    let printed = lab.run(&options).unwrap();
     assert_has(&printed, "Means in ms");
-    assert!(!printed.contains("Medians"), "{printed}");
+    let page = lab.output("report.html");
+    assert_has(&page, "Means. Lower left is better.");
+    assert_has(&page, "ratio of means");
+    for text in [printed, page] {
+        let text = text.to_lowercase().replace("not medians but means", "");
+        let is_untrue =
+            |line: &&str| line.contains("median") || line.contains("with 95% intervals");
+        assert_eq!(text.lines().find(is_untrue), None);
+    }
 }
 
 #[test]

@@ -191,13 +191,13 @@ fn a_column_that_follows_an_axis_makes_no_diagonal() {
     let chains = [("mldsa44", 2), ("falcon512", 2), ("ed25519", 0)];
     let (_lab, printed) = report(&Vec::from_iter(chains.into_iter().flat_map(chained)), &[]);
     assert_eq!(
-        printed.matches("across: round-trip time").count(),
+        printed.matches("Columns: round-trip time").count(),
         1,
         "{printed}"
     );
     assert_has(
         &printed,
-        "intermediate goes with root, and scts goes with root",
+        "intermediate changes along with root, and scts changes along with root",
     );
 }
 
