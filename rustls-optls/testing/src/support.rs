@@ -28,13 +28,15 @@ pub const PROTOCOLS: [&str; 7] = [
     "pdk/mlkem512/x25519",
 ];
 
-/// The handshake `base` with each set of options that its name may have.
-pub fn with_every_option(base: &str) -> impl Iterator<Item = Handshake> {
+/// The handshake `base` with each set of options that it may have, as a name and parsed.
+pub fn with_every_option(base: &str) -> impl Iterator<Item = (String, Handshake)> {
     let mut names = Vec::from(["", "+pregen", "+reuse"].map(|option| format!("{base}{option}")));
     for option in ["+cached", "+mutual", "+resumed", "+early"] {
         names.extend(names.clone().into_iter().map(|name| name + option));
     }
-    names.into_iter().filter_map(|name| name.parse().ok())
+    names
+        .into_iter()
+        .filter_map(|name| name.parse().ok().map(|handshake| (name, handshake)))
 }
 
 pub fn algorithm(name: &str) -> &'static Algorithm {

@@ -65,7 +65,7 @@ fn every_protocol_completes_with_every_family_and_option() {
     for (base, expected) in table {
         let mut setup = Setup::new(base);
         let mut completed = 0;
-        for handshake in with_every_option(base) {
+        for (_, handshake) in with_every_option(base) {
             setup.handshake = handshake;
             check(&setup);
             completed += 1;

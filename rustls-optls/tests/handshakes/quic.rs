@@ -56,7 +56,7 @@ fn every_protocol_completes_with_every_option() {
     let mut completed = 0;
     for base in PROTOCOLS.into_iter().chain(["optls/ctidh-512"]) {
         let mut setup = Setup::new(base);
-        for handshake in with_every_option(base) {
+        for (name, handshake) in with_every_option(base) {
             if handshake.is_early() || (base.starts_with("kemtls") && handshake.is_mutual()) {
                 continue;
             }
@@ -67,7 +67,7 @@ fn every_protocol_completes_with_every_option() {
             }
             configs.0.pregenerate(1).unwrap();
             let pair = QuicPair::new(&configs).complete();
-            assert_eq!(pair.negotiated(), handshake.to_string());
+            assert_eq!(pair.negotiated(), name);
             let (client, server) = (pair.client.tls, pair.server.tls);
             assert_eq!(server.peer_certificates().is_some(), handshake.is_mutual());
             assert_eq!(client.quic_transport_parameters(), Some(SERVER_PARAMETERS));

@@ -276,8 +276,10 @@ fn nothing_in_common_names_both_offers() {
         "{message}"
     );
     assert!(
-        message
-            .contains("key exchange by ctidh-512 and certificates for ctidh-512, and more groups"),
+        message.contains(
+            "key exchange by ctidh-512 and certificates for ctidh-512, \
+             and more groups for split OPTLS;"
+        ),
         "{message}"
     );
 }

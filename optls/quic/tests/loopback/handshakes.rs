@@ -15,7 +15,10 @@ async fn every_protocol_completes_with_every_option() {
     let mut completed = 0;
     for base in PROTOCOLS {
         let mut setup = Setup::new(base);
-        for handshake in with_every_option(base).filter(|&one| why_not(one).is_none()) {
+        for (name, handshake) in with_every_option(base) {
+            if why_not(handshake).is_some() {
+                continue;
+            }
             setup.handshake = handshake;
             let (client, server) = setup.configs();
             let mut server = Server::new(&server);
@@ -25,9 +28,9 @@ async fn every_protocol_completes_with_every_option() {
             }
             client.pregenerate(1).unwrap();
             let pair = server.pair(&client).await;
-            assert_eq!(pair.negotiated(), handshake.to_string());
+            assert_eq!(pair.negotiated(), name);
             let knows_client = pair.server.tls().peer_certificates().is_some();
-            assert_eq!(knows_client, handshake.is_mutual(), "{handshake}");
+            assert_eq!(knows_client, handshake.is_mutual(), "{name}");
             completed += 1;
         }
     }
