@@ -70,13 +70,21 @@ pub enum Error {
     Failed(String),
 }
 
+impl Error {
+    /// Whether the name of an algorithm is at fault, which in a command is wrong usage.
+    pub fn is_bad_name(&self) -> bool {
+        matches!(
+            self,
+            Self::UnknownName { .. } | Self::NoScheme | Self::VariableTime { .. }
+        )
+    }
+}
+
 impl From<Error> for optls_support::Failure {
     fn from(error: Error) -> Self {
-        match error {
-            Error::UnknownName { .. } | Error::NoScheme | Error::VariableTime { .. } => {
-                Self::usage(error)
-            }
-            _ => Self::new(error),
+        match error.is_bad_name() {
+            true => Self::usage(error),
+            false => Self::new(error),
         }
     }
 }

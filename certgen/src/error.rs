@@ -66,9 +66,9 @@ impl From<Error> for Failure {
 
 impl From<optls_algorithms::Error> for Error {
     fn from(error: optls_algorithms::Error) -> Self {
-        use optls_algorithms::Error::{NoScheme, UnknownName, UnknownOid, VariableTime};
+        use optls_algorithms::Error::UnknownOid;
         match error {
-            UnknownName { .. } | NoScheme | VariableTime { .. } => Self::option(error),
+            _ if error.is_bad_name() => Self::option(error),
             UnknownOid(_) => {
                 Self::new(error).with_help("use a key of an algorithm that `certgen list` shows")
             }
